@@ -1,0 +1,87 @@
+//! Which thread holds which element in each pass of a power-of-two FFT.
+//!
+//! An element is named by log2 N bits, its *place*. At first the place is the sample number n. Each pass
+//! takes the highest bits of n that remain, runs butterflies over them, and leaves the next lowest bits of
+//! the bin number k in the same positions. So a thread's results have the places that its operands had, and
+//! can go back to the shared memory they came from with no barrier between the read and the write.
+
+/// One pass of butterflies. Each list gives, for the bits of a number from the lowest up, their position in the place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Pass {
+    /// For the thread's number in its row.
+    pub lane_bits: Vec<u32>,
+    /// For the number of a butterfly among the thread's own.
+    pub butterfly_bits: Vec<u32>,
+    /// For the number of an operand in its butterfly.
+    pub operand_bits: Vec<u32>,
+    /// For the number of a result in its butterfly.
+    pub result_bits: Vec<u32>,
+    /// For the part of k that earlier passes made, which decides the twiddle.
+    pub known_bits: Vec<u32>,
+}
+
+impl Pass {
+    /// The passes for `points` values with `thread_points` to a thread, where `bank_bits` of the lane number
+    /// tell apart the threads that reach shared memory in one transaction.
+    pub fn sequence(points: usize, thread_points: usize, bank_bits: u32) -> Vec<Self> {
+        let lane_count = (points / thread_points).ilog2() as usize;
+        let mut known_bits = Vec::new();
+        let mut low = points.ilog2();
+        let mut passes = Vec::new();
+        for width in radix_widths(points.ilog2(), thread_points.ilog2()) {
+            low -= width;
+            let operand_bits: Vec<u32> = (low..low + width).collect();
+
+            // The lowest bits of k pick the bank in the last pass. Put them on top, away from the lowest bits of
+            // n, which pick it in the first.
+            let mut result_bits = operand_bits.clone();
+            result_bits.rotate_right(bank_bits.saturating_sub(known_bits.len() as u32).min(width) as usize);
+
+            // Lanes take all of k that they can, so that a thread's butterflies share their twiddles. Their
+            // lowest bits are those of the first pass or of the last, so that one layout suits every pass.
+            let mut sample_lanes = lane_count.saturating_sub(known_bits.len()) as u32;
+            if sample_lanes < bank_bits && known_bits.len() as u32 >= bank_bits {
+                sample_lanes = 0;
+            }
+            let mut lane_bits: Vec<u32> =
+                (0..sample_lanes).chain(known_bits.iter().copied()).chain(sample_lanes..low).collect();
+            let butterfly_bits = lane_bits.split_off(lane_count);
+
+            passes.push(Self { lane_bits, butterfly_bits, operand_bits, result_bits, known_bits: known_bits.clone() });
+            known_bits.extend(&passes[passes.len() - 1].result_bits);
+        }
+        passes
+    }
+
+    pub fn radix(&self) -> usize {
+        1 << self.operand_bits.len()
+    }
+
+    /// Butterflies that a thread does. Operand or result r of butterfly b is in slot b + r · butterflies.
+    pub fn butterflies(&self) -> usize {
+        1 << self.butterfly_bits.len()
+    }
+
+    /// What a bit of the place adds to the known part of k.
+    pub fn bin_weight(&self, position: u32) -> usize {
+        self.known_bits.iter().position(|&known| known == position).map_or(0, |bit| 1 << bit)
+    }
+}
+
+/// The sum of `weight` over the positions of the bits that are set in `number`.
+pub(crate) fn weigh(number: usize, positions: &[u32], weight: impl Fn(u32) -> usize) -> usize {
+    positions.iter().enumerate().map(|(bit, &position)| (number >> bit & 1) * weight(position)).sum()
+}
+
+/// log2 of each radix. A smaller radix comes second: the first pass has no twiddles, so it should be large, and
+/// in the last a thread's butterflies could not share theirs.
+fn radix_widths(total: u32, widest: u32) -> Vec<u32> {
+    if total == 0 {
+        return Vec::new();
+    }
+    let mut widths = vec![widest; (total / widest) as usize];
+    if !total.is_multiple_of(widest) {
+        widths.insert(1, total % widest);
+    }
+    widths
+}

@@ -1,0 +1,184 @@
+//! Builds a [`Function`] from symbolic values. The constructors drop zeros, ones and repeats, so that
+//! callers write only the mathematics.
+
+use std::collections::HashMap;
+use std::ops::Neg;
+
+use crate::options::Precision;
+use crate::program::{Bank, Function, Node, Operand, Source};
+use crate::roots::Turn;
+
+pub(crate) const ZERO: Operand = Operand { source: Source::Const(0), negated: false };
+const ONE: Source = Source::Const(1.0_f64.to_bits());
+
+impl Neg for Operand {
+    type Output = Self;
+    fn neg(self) -> Self {
+        if self == ZERO { self } else { Self { negated: !self.negated, ..self } }
+    }
+}
+
+impl Operand {
+    fn magnitude(self) -> Self {
+        Self { negated: false, ..self }
+    }
+
+    fn negated_if(self, condition: bool) -> Self {
+        if condition { -self } else { self }
+    }
+}
+
+/// A symbolic complex value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Complex {
+    pub re: Operand,
+    pub im: Operand,
+}
+
+impl Complex {
+    pub fn conj(self) -> Self {
+        Self { re: self.re, im: -self.im }
+    }
+
+    pub fn swapped(self) -> Self {
+        Self { re: self.im, im: self.re }
+    }
+
+    pub fn real_part(self) -> Self {
+        Self { re: self.re, im: ZERO }
+    }
+
+    /// The product with (−i) to the power of `quarters`.
+    pub fn quarter_turns(self, quarters: u32) -> Self {
+        (0..quarters).fold(self, |z, _| Self { re: z.im, im: -z.re })
+    }
+}
+
+impl Neg for Complex {
+    type Output = Self;
+    fn neg(self) -> Self {
+        Self { re: -self.re, im: -self.im }
+    }
+}
+
+pub(crate) struct Graph {
+    precision: Precision,
+    banks: Vec<(Bank, usize)>,
+    nodes: Vec<Node>,
+    known: HashMap<Node, usize>,
+}
+
+impl Graph {
+    pub fn new(precision: Precision) -> Self {
+        Self { precision, banks: Vec::new(), nodes: Vec::new(), known: HashMap::new() }
+    }
+
+    /// Declares a bank as a parameter, and gives its values.
+    pub fn take(&mut self, bank: Bank, len: usize) -> Vec<Complex> {
+        self.banks.push((bank, len));
+        let part = |index, part| Operand { source: Source::Input(bank, index, part), negated: false };
+        (0..len).map(|index| Complex { re: part(index, 0), im: part(index, 1) }).collect()
+    }
+
+    pub fn constant(&self, value: f64) -> Operand {
+        let source = Source::Const(self.precision.round(value.abs()).to_bits());
+        Operand { source, negated: false }.negated_if(value < 0.0)
+    }
+
+    fn node(&mut self, node: Node) -> Operand {
+        let index = *self.known.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
+            self.nodes.len() - 1
+        });
+        Operand { source: Source::Node(index), negated: false }
+    }
+
+    pub fn add(&mut self, a: Operand, b: Operand) -> Operand {
+        if a == ZERO || b == ZERO {
+            return if a == ZERO { b } else { a };
+        }
+        self.node(Node::Add(if a.negated && !b.negated { [b, a] } else { [a, b] }))
+    }
+
+    pub fn mul(&mut self, a: Operand, b: Operand) -> Operand {
+        let product = match (a.magnitude(), b.magnitude()) {
+            (ZERO, _) | (_, ZERO) => ZERO,
+            (Operand { source: ONE, .. }, other) | (other, Operand { source: ONE, .. }) => other,
+            (a, b) => self.node(Node::Mul([a, b])),
+        };
+        product.negated_if(a.negated != b.negated)
+    }
+
+    /// a · b + c.
+    pub fn fma(&mut self, a: Operand, b: Operand, c: Operand) -> Operand {
+        if [a, b, c].contains(&ZERO) || a.source == ONE || b.source == ONE {
+            let product = self.mul(a, b);
+            return self.add(c, product);
+        }
+        self.node(Node::Fma([a.negated_if(b.negated), b.magnitude(), c]))
+    }
+
+    pub fn sum(&mut self, a: Complex, b: Complex) -> Complex {
+        Complex { re: self.add(a.re, b.re), im: self.add(a.im, b.im) }
+    }
+
+    /// factor · z + addend, for a real factor.
+    pub fn scale_add(&mut self, factor: f64, z: Complex, addend: Complex) -> Complex {
+        let factor = self.constant(factor);
+        Complex { re: self.fma(factor, z.re, addend.re), im: self.fma(factor, z.im, addend.im) }
+    }
+
+    pub fn scale(&mut self, factor: f64, z: Complex) -> Complex {
+        self.scale_add(factor, z, Complex { re: ZERO, im: ZERO })
+    }
+
+    /// w · z + addend.
+    pub fn product_add(&mut self, w: Complex, z: Complex, addend: Complex) -> Complex {
+        let re = self.fma(-w.im, z.im, addend.re);
+        let im = self.fma(w.im, z.re, addend.im);
+        Complex { re: self.fma(w.re, z.re, re), im: self.fma(w.re, z.im, im) }
+    }
+
+    /// z times a constant root. Turns that differ by quarters share all the work, and opposite turns a third.
+    pub fn rotate(&mut self, z: Complex, turn: Turn) -> Complex {
+        let (quarters, rest) = turn.quarters();
+        let [re, im] = rest.parts().map(|part| self.constant(part));
+        self.product_add(Complex { re, im }, z, Complex { re: ZERO, im: ZERO }).quarter_turns(quarters)
+    }
+
+    pub fn if_first_lane(&mut self, first: Complex, others: Complex) -> Complex {
+        let mut select = |a, b| if a == b { a } else { self.node(Node::IfFirstLane([a, b])) };
+        Complex { re: select(first.re, others.re), im: select(first.im, others.im) }
+    }
+
+    /// The function that gives `results`, without the nodes that they do not need.
+    pub fn finish(mut self, name: &str, summary: &str, results: &[Complex]) -> Function {
+        let mut results: Vec<[Operand; 2]> = results.iter().map(|z| [z.re, z.im]).collect();
+        let mut used = vec![false; self.nodes.len()];
+        node_indices(results.as_flattened_mut()).for_each(|index| used[*index] = true);
+        for (index, node) in self.nodes.iter_mut().enumerate().rev() {
+            if used[index] {
+                node_indices(node.operands_mut()).for_each(|index| used[*index] = true);
+            }
+        }
+
+        let mut nodes = Vec::new();
+        let mut new_index = Vec::new();
+        for (mut node, used) in self.nodes.into_iter().zip(used) {
+            new_index.push(nodes.len());
+            if used {
+                node_indices(node.operands_mut()).for_each(|index| *index = new_index[*index]);
+                nodes.push(node);
+            }
+        }
+        node_indices(results.as_flattened_mut()).for_each(|index| *index = new_index[*index]);
+        Function { name: name.into(), summary: summary.into(), banks: self.banks, nodes, results }
+    }
+}
+
+fn node_indices(operands: &mut [Operand]) -> impl Iterator<Item = &mut usize> {
+    operands.iter_mut().filter_map(|operand| match &mut operand.source {
+        Source::Node(index) => Some(index),
+        _ => None,
+    })
+}

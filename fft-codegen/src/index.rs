@@ -1,0 +1,62 @@
+//! Integer expressions in a thread's number in its row.
+
+/// An index that depends on the lane alone. No value on the way is negative.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Index {
+    /// The thread's number in its row.
+    Lane,
+    /// A constant.
+    Const(usize),
+    /// A sum.
+    Add(Box<Index>, Box<Index>),
+    /// A difference.
+    Sub(Box<Index>, Box<Index>),
+    /// A product with a constant.
+    Mul(Box<Index>, usize),
+    /// A quotient by a constant.
+    Div(Box<Index>, usize),
+    /// A remainder by a constant.
+    Rem(Box<Index>, usize),
+}
+
+impl Index {
+    /// The sum of `weights[b]` over the set bits b of the lane. Bits whose weights double form one term.
+    pub(crate) fn weighted(weights: &[usize]) -> Self {
+        let mut terms = Vec::new();
+        let mut first = 0;
+        for run in weights.chunk_by(|&low, &high| high == 2 * low) {
+            let mut term = Self::Lane;
+            if first > 0 {
+                term = Self::Div(term.into(), 1 << first);
+            }
+            first += run.len();
+            if first < weights.len() {
+                term = Self::Rem(term.into(), 1 << run.len());
+            }
+            match run[0] {
+                0 => {}
+                1 => terms.push(term),
+                weight => terms.push(Self::Mul(term.into(), weight)),
+            }
+        }
+        terms.into_iter().reduce(|sum, term| Self::Add(sum.into(), term.into())).unwrap_or(Self::Const(0))
+    }
+
+    /// `from − lane`.
+    pub(crate) fn countdown(from: usize) -> Self {
+        Self::Sub(Self::Const(from).into(), Self::Lane.into())
+    }
+
+    /// The value for one thread.
+    pub fn at(&self, lane: usize) -> usize {
+        match self {
+            Self::Lane => lane,
+            Self::Const(value) => *value,
+            Self::Add(a, b) => a.at(lane) + b.at(lane),
+            Self::Sub(a, b) => a.at(lane) - b.at(lane),
+            Self::Mul(a, by) => a.at(lane) * by,
+            Self::Div(a, by) => a.at(lane) / by,
+            Self::Rem(a, by) => a.at(lane) % by,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Runs a [`Program`] on one row, all lanes in step, with the roundings that a GPU makes.
+
+use crate::options::Precision;
+use crate::plan::Plan;
+use crate::program::{Address, Bank, Function, Node, Operand, Program, Source, Step};
+
+/// A complex value, widened from the plan's precision.
+pub type Pair = [f64; 2];
+
+/// Transforms `row`, forward or back. A real signal has zero imaginary parts.
+///
+/// # Panics
+/// If the program lacks that direction.
+pub fn transform(plan: &Plan, program: &Program, forward: bool, row: &[Pair]) -> Vec<Pair> {
+    let stages = if forward { &program.forward } else { &program.inverse };
+    let stages = stages.as_ref().expect("the program has this direction");
+    let paired: Vec<Pair>;
+    let items = if forward && plan.folded {
+        paired = row.chunks(2).map(|pair| [pair[0][0], pair[1][0]]).collect();
+        &paired
+    } else {
+        row
+    };
+
+    let threads = plan.row_threads;
+    let share = |lane| {
+        let item = |slot| items.get(lane + slot * threads).copied().unwrap_or([f64::NAN; 2]);
+        [(0..items.len().div_ceil(threads)).map(item).collect(), Vec::new(), Vec::new()]
+    };
+    let mut lanes: Vec<Banks> = (0..threads).map(share).collect();
+    let mut shared = vec![[f64::NAN; 2]; plan.shared_pitch];
+    for step in stages.iter().flat_map(|&stage| &program.stages[stage].steps) {
+        for (lane, banks) in lanes.iter_mut().enumerate() {
+            let at = |address: &Address| address.base.at(lane) + address.offset;
+            match step {
+                Step::Barrier => {}
+                Step::Write(addresses) => {
+                    addresses.iter().zip(&banks[0]).for_each(|(address, &value)| shared[at(address)] = value);
+                }
+                Step::Read(bank, addresses) => {
+                    let source = if *bank == Bank::Twiddles { &program.twiddles } else { &shared };
+                    banks[*bank as usize] = addresses.iter().map(|address| source[at(address)]).collect();
+                }
+                Step::Apply(function) => {
+                    banks[0] = apply(&program.functions[*function], banks, lane, plan.config.precision);
+                }
+            }
+        }
+    }
+
+    let item = |k: usize| lanes[k % threads][0][k / threads];
+    match (forward, plan.config.is_real(), plan.folded) {
+        (true, ..) => (0..plan.spectrum_len()).map(item).collect(),
+        (_, false, _) => (0..plan.config.size).map(item).collect(),
+        (_, _, false) => (0..plan.config.size).map(|n| [item(n)[0], 0.0]).collect(),
+        (_, _, true) => (0..plan.config.size).map(|n| [item(n / 2)[n % 2], 0.0]).collect(),
+    }
+}
+
+/// By [`Bank`].
+type Banks = [Vec<Pair>; 3];
+
+fn apply(function: &Function, banks: &Banks, lane: usize, precision: Precision) -> Vec<Pair> {
+    let read = |nodes: &[f64], operand: Operand| {
+        let value = match operand.source {
+            Source::Const(bits) => f64::from_bits(bits),
+            Source::Input(bank, index, part) => banks[bank as usize][index][part],
+            Source::Node(index) => nodes[index],
+        };
+        if operand.negated { -value } else { value }
+    };
+    let mut nodes = Vec::with_capacity(function.nodes.len());
+    for node in &function.nodes {
+        let value = |operand| read(&nodes, operand);
+        // Rounding twice is harmless for a sum or a product of two f32s, but not for an FMA.
+        let result = match (*node, precision) {
+            (Node::Add([a, b]), _) => precision.round(value(a) + value(b)),
+            (Node::Mul([a, b]), _) => precision.round(value(a) * value(b)),
+            (Node::Fma([a, b, c]), Precision::F32) => {
+                (value(a) as f32).mul_add(value(b) as f32, value(c) as f32).into()
+            }
+            (Node::Fma([a, b, c]), Precision::F64) => value(a).mul_add(value(b), value(c)),
+            (Node::IfFirstLane([first, others]), _) => value(if lane == 0 { first } else { others }),
+        };
+        nodes.push(result);
+    }
+    function.results.iter().map(|parts| parts.map(|part| read(&nodes, part))).collect()
+}

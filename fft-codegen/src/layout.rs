@@ -1,0 +1,103 @@
+//! Where the elements of a row lie in shared memory, free of bank conflicts.
+//!
+//! An address is the sum of one stride for each set bit of the element's place (see `digits`), so each access
+//! is a per-thread base plus a constant. The threads of one transaction differ in their lowest lane bits, and
+//! hit different banks if those bits' strides end in 0, 1, 2 … zero bits. That count is the bit's *colour*.
+
+use std::collections::BTreeMap;
+
+use crate::digits::Pass;
+
+/// One arrangement of a row in shared memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Layout {
+    /// In complex values, by position in the place.
+    pub strides: Vec<usize>,
+    /// The exchanges that use it; exchange e lies between passes e and e + 1.
+    pub exchanges: std::ops::Range<usize>,
+}
+
+/// The layouts of all exchanges of a transform.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Exchanges {
+    layouts: Vec<Layout>,
+    bank_bits: u32,
+}
+
+impl Exchanges {
+    /// Keeps each layout for as many exchanges as it can, since a change of layout costs a barrier.
+    pub fn new(passes: &[Pass], bank_bits: u32) -> Self {
+        let bank_positions = |pass: usize| &passes[pass].lane_bits[..bank_bits as usize];
+        let mut layouts = Vec::new();
+        let mut first = 0;
+        while first + 1 < passes.len() {
+            let mut colours: BTreeMap<u32, u32> = bank_positions(first).iter().copied().zip(0..).collect();
+            let mut last = first;
+            while last + 1 < passes.len() && colour(&mut colours, bank_positions(last + 1)) {
+                last += 1;
+            }
+            assert!(last > first, "the bits of any two passes can be coloured");
+            let place_bits = passes.iter().map(|pass| pass.radix().ilog2()).sum();
+            layouts
+                .push(Layout { strides: strides(place_bits, bank_positions(first), &colours), exchanges: first..last });
+            first = last;
+        }
+        Self { layouts, bank_bits }
+    }
+
+    pub fn layout(&self, exchange: usize) -> &Layout {
+        self.layouts.iter().find(|layout| layout.exchanges.contains(&exchange)).expect("every exchange has a layout")
+    }
+
+    /// Whether an exchange writes to other addresses than the writing threads last read.
+    pub fn starts_layout(&self, exchange: usize) -> bool {
+        self.layouts.iter().any(|layout| layout.exchanges.start == exchange)
+    }
+
+    /// One between each write and its read, and one before each layout's first write.
+    pub fn barriers(&self) -> usize {
+        self.layouts.iter().map(|layout| layout.exchanges.len() + 1).sum()
+    }
+
+    /// Complex values that one row spans.
+    pub fn extent(&self) -> usize {
+        self.layouts.iter().map(|layout| layout.strides.iter().sum::<usize>() + 1).max().unwrap_or(0)
+    }
+
+    /// The distance between rows. Where a transaction spans rows, the row's number takes the remaining colours.
+    pub fn pitch(&self) -> usize {
+        if self.layouts.is_empty() { 0 } else { with_colour(self.extent(), self.bank_bits) }
+    }
+}
+
+/// Gives `positions` distinct colours, or changes nothing if two of them already share one.
+fn colour(colours: &mut BTreeMap<u32, u32>, positions: &[u32]) -> bool {
+    let (coloured, blank): (Vec<u32>, Vec<u32>) = positions.iter().partition(|position| colours.contains_key(position));
+    let free: Vec<u32> =
+        (0..positions.len() as u32).filter(|&free| coloured.iter().all(|position| colours[position] != free)).collect();
+    let distinct = free.len() == blank.len();
+    if distinct {
+        colours.extend(blank.into_iter().zip(free));
+    }
+    distinct
+}
+
+/// Each stride is past the sum of those before it, so addresses differ. Padded ones come last, where padding
+/// is repeated least.
+fn strides(place_bits: u32, innermost: &[u32], colours: &BTreeMap<u32, u32>) -> Vec<usize> {
+    let mut outer: Vec<u32> = (0..place_bits).filter(|position| !innermost.contains(position)).collect();
+    outer.sort_by_key(|position| colours.get(position));
+    let mut strides = vec![0; place_bits as usize];
+    let mut extent = 1;
+    for position in innermost.iter().chain(&outer) {
+        let stride = colours.get(position).map_or(extent, |&colour| with_colour(extent, colour));
+        strides[*position as usize] = stride;
+        extent += stride;
+    }
+    strides
+}
+
+/// The least number from `least` up that ends in exactly `colour` zero bits.
+fn with_colour(least: usize, colour: u32) -> usize {
+    (least.div_ceil(1 << colour) | 1) << colour
+}

@@ -1,0 +1,128 @@
+//! A [`Program`]: what each thread of a row does, as straight-line code that printers only transcribe.
+//!
+//! A thread has three arrays of complex values, the [`Bank`]s. Steps fill them from shared memory or the
+//! twiddle table, and [`Function`]s compute new values from them. Every rounding is explicit, so that all
+//! targets give the same bits.
+
+use crate::index::Index;
+
+/// The code of a plan's transforms.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Program {
+    /// Real and imaginary parts, already rounded to the plan's precision.
+    pub twiddles: Vec<[f64; 2]>,
+    /// The arithmetic, which stages share.
+    pub functions: Vec<Function>,
+    /// The stages, which the two directions share.
+    pub stages: Vec<Stage>,
+    /// The stages of the forward transform, by index.
+    pub forward: Option<Vec<usize>>,
+    /// The stages of the inverse transform, by index.
+    pub inverse: Option<Vec<usize>>,
+}
+
+/// A few steps that turn a thread's values into new ones.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stage {
+    /// An identifier, unique among stages and functions.
+    pub name: String,
+    /// A sentence for the reader.
+    pub summary: String,
+    /// Values that it takes.
+    pub inputs: usize,
+    /// Values that it leaves.
+    pub outputs: usize,
+    /// What it does.
+    pub steps: Vec<Step>,
+}
+
+/// One step of a stage.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// Waits for the row's threads, in the plan's [`crate::Scope`].
+    Barrier,
+    /// Writes the first values to the row's shared memory, one to each address.
+    Write(Vec<Address>),
+    /// Fills a bank: the twiddles from their table, the others from the row's shared memory.
+    Read(Bank, Vec<Address>),
+    /// Replaces the values by the results of the function with this index.
+    Apply(usize),
+}
+
+/// `base + offset`, in complex values. Hardware adds the constant for free.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Address {
+    /// The part that depends on the thread.
+    pub base: Index,
+    /// The part that does not.
+    pub offset: usize,
+}
+
+/// One of a thread's arrays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bank {
+    /// Its share of the row.
+    Values,
+    /// For real transforms, the values at the mirrored indices.
+    Mirror,
+    /// Roots of unity.
+    Twiddles,
+}
+
+/// Arithmetic on registers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    /// An identifier, unique among stages and functions.
+    pub name: String,
+    /// A sentence for the reader.
+    pub summary: String,
+    /// The banks that it takes, and their lengths.
+    pub banks: Vec<(Bank, usize)>,
+    /// Operations, each on earlier ones. None is unused.
+    pub nodes: Vec<Node>,
+    /// The real and imaginary part of each result.
+    pub results: Vec<[Operand; 2]>,
+}
+
+/// A real value with a sign, which costs nothing on a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    /// Where it comes from.
+    pub source: Source,
+    /// Whether it is negated.
+    pub negated: bool,
+}
+
+/// Where an operand comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    /// The bits of an `f64` that is not negative, already rounded to the plan's precision.
+    Const(u64),
+    /// A bank, an index in it, and 0 for the real part or 1 for the imaginary.
+    Input(Bank, usize, usize),
+    /// The node with this index.
+    Node(usize),
+}
+
+/// An operation with one rounding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// a + b.
+    Add([Operand; 2]),
+    /// a · b.
+    Mul([Operand; 2]),
+    /// a · b + c.
+    Fma([Operand; 3]),
+    /// a in the row's first thread, and b in the others.
+    IfFirstLane([Operand; 2]),
+}
+
+impl Node {
+    pub(crate) fn operands_mut(&mut self) -> &mut [Operand] {
+        match self {
+            Self::Add(operands) | Self::Mul(operands) | Self::IfFirstLane(operands) => operands,
+            Self::Fma(operands) => operands,
+        }
+    }
+}

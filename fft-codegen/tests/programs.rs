@@ -1,0 +1,222 @@
+//! Every size, `ept` and algorithm, at the level of the `Program`.
+
+use std::collections::{HashMap, HashSet};
+
+use fft_codegen::interpret::transform;
+use fft_codegen::program::{Address, Bank, Step};
+use fft_codegen::{Plan, Precision, Program, Setting};
+use fft_oracle::{self as oracle, Complex64, Transform};
+
+fn plan(text: &str) -> Plan {
+    Plan::new(&Setting::list(text)).unwrap_or_else(|errors| panic!("{text}: {errors:?}"))
+}
+
+/// Each size with each `ept` that gives a different plan, in both directions.
+fn plans(options: &str) -> Vec<Plan> {
+    let mut plans = Vec::new();
+    for (precision, largest) in [("f32", 14), ("f64", 13)] {
+        for size in (0..=largest).map(|bits| 1_usize << bits) {
+            let least = if options.contains("folded") { 4 } else { 2 };
+            for ept in [2, 4, 8, 16, 32].into_iter().filter(|&ept| ept >= least && size / ept <= 1024) {
+                if ept <= size.max(least) && (size > 1 || least == 2) {
+                    plans.push(plan(&format!("size={size}, ept={ept}, precision={precision}, dir=both, {options}")));
+                }
+            }
+        }
+    }
+    plans
+}
+
+fn all_plans() -> Vec<Plan> {
+    ["ty=c2c", "ty=r2c, real_mode=folded", "ty=r2c, real_mode=normal"].into_iter().flat_map(plans).collect()
+}
+
+fn oracle_of(plan: &Plan, forward: bool) -> (Transform, oracle::Precision) {
+    let transform = match (plan.config.is_real(), forward) {
+        (false, true) => Transform::Forward,
+        (false, false) => Transform::Inverse,
+        (true, true) => Transform::R2c,
+        (true, false) => Transform::C2r,
+    };
+    (transform, if plan.config.precision == Precision::F32 { oracle::Precision::F32 } else { oracle::Precision::F64 })
+}
+
+fn run(plan: &Plan, program: &Program, forward: bool, rows: &[Complex64]) -> Vec<Complex64> {
+    let row =
+        |row: &[Complex64]| transform(plan, program, forward, &row.iter().map(|z| [z.re, z.im]).collect::<Vec<_>>());
+    let row_len = oracle_of(plan, forward).0.input_len(plan.config.size);
+    rows.chunks(row_len).flat_map(row).map(|[re, im]| Complex64::new(re, im)).collect()
+}
+
+/// The error as a multiple of FFTW's.
+fn error_ratio(plan: &Plan, forward: bool, scale: f64) -> f64 {
+    let (size, (transform, precision)) = (plan.config.size, oracle_of(plan, forward));
+    let input = transform.random_rows(size, oracle::steady_rows(size), precision, size as u64);
+    let output = run(plan, &Program::new(plan), forward, &input);
+    transform.error(size, precision, scale, &input, &output) / oracle::fftw_error(size, precision)
+}
+
+fn assert_accurate(options: &str) {
+    let mut failures = Vec::new();
+    for plan in plans(options) {
+        for forward in [true, false] {
+            let ratio = error_ratio(&plan, forward, 1.0);
+            if ratio.is_nan() || ratio > 1.25 {
+                let config = &plan.config;
+                failures.push(format!(
+                    "{} {} ept {} forward {forward}: {ratio:.3}",
+                    config.precision, config.size, plan.ept
+                ));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "times FFTW's error:\n{}", failures.join("\n"));
+}
+
+#[test]
+fn complex_transforms_are_as_accurate_as_fftw() {
+    assert_accurate("ty=c2c");
+}
+
+#[test]
+fn folded_real_transforms_are_as_accurate_as_fftw() {
+    assert_accurate("ty=r2c, real_mode=folded");
+}
+
+#[test]
+fn normal_real_transforms_are_as_accurate_as_fftw() {
+    assert_accurate("ty=r2c, real_mode=normal");
+}
+
+#[test]
+fn each_norm_scales_as_in_numpy() {
+    let n = 512_f64;
+    let norms = [
+        ("none", 1.0, 1.0),
+        ("backward", 1.0, 1.0 / n),
+        ("ortho", n.powf(-0.5), n.powf(-0.5)),
+        ("forward", 1.0 / n, 1.0),
+    ];
+    for (norm, forward_scale, inverse_scale) in norms {
+        for options in ["ty=c2c", "ty=r2c", "ty=r2c, real_mode=normal", "ty=r2c, precision=f64"] {
+            let plan = plan(&format!("size=512, dir=both, norm={norm}, {options}"));
+            for (forward, scale) in [(true, forward_scale), (false, inverse_scale)] {
+                let ratio = error_ratio(&plan, forward, scale);
+                assert!(ratio <= 1.25, "{norm}, {options}, forward {forward}: {ratio}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_impulse_at_index_one_gives_the_roots_of_unity() {
+    for plan in all_plans().into_iter().filter(|plan| plan.config.size > 1) {
+        let size = plan.config.size;
+        let mut impulse = vec![Complex64::ZERO; size];
+        impulse[1] = Complex64::ONE;
+        let tolerance = if plan.config.precision == Precision::F32 { 5e-7 } else { 2e-15 };
+        for (k, bin) in run(&plan, &Program::new(&plan), true, &impulse).into_iter().enumerate() {
+            let root = Complex64::cis(-std::f64::consts::TAU * k as f64 / size as f64);
+            assert!((bin - root).norm() < tolerance, "bin {k} is {bin} in {:?}", plan.config);
+        }
+    }
+}
+
+#[test]
+fn c2r_ignores_the_imaginary_parts_of_dc_and_nyquist() {
+    for plan in all_plans().into_iter().filter(|plan| plan.config.is_real() && plan.config.size > 1) {
+        let mut bins = vec![Complex64::ZERO; plan.spectrum_len()];
+        bins[0] = Complex64::new(1.0, 100.0);
+        bins[plan.config.size / 2] = Complex64::new(0.0, 7.0);
+        let samples = run(&plan, &Program::new(&plan), false, &bins);
+        assert!(samples.iter().all(|&sample| sample == Complex64::ONE), "{:?}", plan.config);
+    }
+}
+
+fn steps<'a>(program: &'a Program, stages: &'a Option<Vec<usize>>) -> impl Iterator<Item = &'a Step> + Clone {
+    stages.iter().flatten().flat_map(|&stage| &program.stages[stage].steps)
+}
+
+fn shared_accesses(step: &Step) -> &[Address] {
+    match step {
+        Step::Write(addresses) | Step::Read(Bank::Values | Bank::Mirror, addresses) => addresses,
+        _ => &[],
+    }
+}
+
+#[test]
+fn barriers_part_all_accesses_that_could_race() {
+    for plan in all_plans() {
+        let program = Program::new(&plan);
+        let (forward, inverse) = (steps(&program, &program.forward), steps(&program, &program.inverse));
+        let is_barrier = |step: &&Step| **step == Step::Barrier;
+        assert_eq!(forward.clone().filter(is_barrier).count(), plan.forward_barriers());
+        assert_eq!(inverse.clone().filter(is_barrier).count(), plan.inverse_barriers());
+
+        // Since the last barrier: for each address, the lanes that touched it and whether one wrote.
+        let mut touched: HashMap<usize, (HashSet<usize>, bool)> = HashMap::new();
+        for step in forward.clone().chain(forward.clone()).chain(inverse.clone()).chain(inverse).chain(forward) {
+            if *step == Step::Barrier {
+                touched.clear();
+            }
+            for address in shared_accesses(step) {
+                for lane in 0..plan.row_threads {
+                    let (lanes, written) = touched.entry(address.base.at(lane) + address.offset).or_default();
+                    lanes.insert(lane);
+                    *written |= matches!(step, Step::Write(_));
+                    assert!(!*written || lanes.len() == 1, "a race in {:?}", plan.config);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn exchanges_have_no_bank_conflicts() {
+    for plan in all_plans() {
+        let program = Program::new(&plan);
+        let banks = 128 / plan.config.precision.complex_bytes();
+        let threads: Vec<usize> = (0..plan.block_threads()).collect();
+        for address in program.stages.iter().flat_map(|stage| &stage.steps).flat_map(|step| match step {
+            // The first lane's mirror of bin 0 wraps around, which may cost one replay where rows are short.
+            Step::Read(Bank::Mirror, addresses) if plan.row_threads < banks => &addresses[1..],
+            step => shared_accesses(step),
+        }) {
+            for transaction in threads.chunks(banks) {
+                let at = |thread: &usize| {
+                    thread / plan.row_threads * plan.shared_pitch
+                        + address.base.at(thread % plan.row_threads)
+                        + address.offset
+                };
+                let hit: HashSet<usize> = transaction.iter().map(|thread| at(thread) % banks).collect();
+                assert_eq!(hit.len(), transaction.len(), "{address:?} in {:?}", plan.config);
+            }
+        }
+    }
+}
+
+#[test]
+fn default_plans_pad_a_row_by_at_most_fifteen_percent() {
+    for (precision, largest) in [("f32", 14), ("f64", 13)] {
+        for size in (8..=largest).map(|bits| 1_usize << bits) {
+            for (options, values) in [("dir=both", size), ("ty=r2c", size / 2), ("ty=c2r", size / 2)] {
+                let plan = plan(&format!("size={size}, precision={precision}, {options}"));
+                let own_bytes = values * plan.config.precision.complex_bytes();
+                assert!(plan.shared_bytes() / plan.ffts_per_block * 100 <= own_bytes * 115, "{:?}", plan.config);
+            }
+        }
+    }
+}
+
+#[test]
+fn operation_counts_do_not_grow() {
+    let operations = |text: &str| {
+        let program = Program::new(&plan(text));
+        let count =
+            |step: &Step| if let Step::Apply(function) = step { program.functions[*function].nodes.len() } else { 0 };
+        steps(&program, &program.forward).map(count).sum::<usize>()
+    };
+    let counts = ["size=8, ept=8", "size=32, ept=32", "size=4096, ept=16", "size=512, ty=r2c, ept=32"]
+        .map(|text| operations(&format!("{text}, dir=forward")));
+    assert_eq!(counts, [52, 388, 560, 489]);
+}

@@ -1,0 +1,132 @@
+//! What the tests and benchmarks measure against. It shares no code with the generator.
+//!
+//! f32 results are compared with RustFFT in f64. That is too coarse for f64 results, which are compared with
+//! a direct DFT in 128-bit fixed point.
+
+mod exact;
+
+use rustfft::FftPlanner;
+pub use rustfft::num_complex::Complex64;
+
+/// The precision of the code under test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// Single.
+    F32,
+    /// Double.
+    F64,
+}
+
+/// An unnormalised transform of one row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transform {
+    /// Complex, with exp(−2πi·jk/N).
+    Forward,
+    /// Complex, with exp(+2πi·jk/N).
+    Inverse,
+    /// N real samples to N/2 + 1 bins.
+    R2c,
+    /// N/2 + 1 bins to N real samples, ignoring the imaginary parts of DC and Nyquist.
+    C2r,
+}
+
+impl Transform {
+    /// Items in an input row.
+    pub fn input_len(self, size: usize) -> usize {
+        if self == Self::C2r { size / 2 + 1 } else { size }
+    }
+
+    /// Items in an output row.
+    pub fn output_len(self, size: usize) -> usize {
+        if self == Self::R2c { size / 2 + 1 } else { size }
+    }
+
+    /// Seeded input rows, uniform in ±0.5, that `precision` holds exactly.
+    pub fn random_rows(self, size: usize, rows: usize, precision: Precision, seed: u64) -> Vec<Complex64> {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut draw = || match (random.f64() - 0.5, precision) {
+            (value, Precision::F32) => f64::from(value as f32),
+            (value, Precision::F64) => value,
+        };
+        let mut item = || Complex64::new(draw(), if self == Self::R2c { 0.0 } else { draw() });
+        (0..rows * self.input_len(size)).map(|_| item()).collect()
+    }
+
+    /// The transform of each row, with about f64's error.
+    pub fn apply(self, size: usize, rows: &[Complex64]) -> Vec<Complex64> {
+        let mut planner = FftPlanner::new();
+        let fft = if self.is_forward() { planner.plan_fft_forward(size) } else { planner.plan_fft_inverse(size) };
+        let one_row = |row| {
+            let mut row = self.whole_row(size, row);
+            fft.process(&mut row);
+            row.truncate(self.output_len(size));
+            row.into_iter().map(|z| if self == Self::C2r { z.re.into() } else { z })
+        };
+        rows.chunks(self.input_len(size)).flat_map(one_row).collect()
+    }
+
+    /// The relative L2 error of `output` as `scale` times the transform of `input`. NaN if an item is NaN.
+    pub fn error(
+        self,
+        size: usize,
+        precision: Precision,
+        scale: f64,
+        input: &[Complex64],
+        output: &[Complex64],
+    ) -> f64 {
+        let expected: Vec<Complex64> = self.apply(size, input).into_iter().map(|z| z * scale).collect();
+        let coarse = relative_error(output, &expected);
+        // The exact DFT samples the items, so it only refines a result that is already right everywhere.
+        if precision == Precision::F64 && coarse < 2e-15 {
+            exact::error(self, size, scale, input, output)
+        } else {
+            coarse
+        }
+    }
+
+    fn is_forward(self) -> bool {
+        matches!(self, Self::Forward | Self::R2c)
+    }
+
+    fn whole_row(self, size: usize, row: &[Complex64]) -> Vec<Complex64> {
+        let item = |k: usize| match self {
+            Self::C2r if k == 0 || 2 * k == size => row[k].re.into(),
+            Self::C2r if 2 * k > size => row[size - k].conj(),
+            _ => row[k],
+        };
+        (0..size).map(item).collect()
+    }
+}
+
+/// ‖actual − expected‖ / ‖expected‖.
+///
+/// # Panics
+/// If the lengths differ.
+pub fn relative_error(actual: &[Complex64], expected: &[Complex64]) -> f64 {
+    assert_eq!(actual.len(), expected.len(), "the result has the wrong length");
+    let error: f64 = actual.iter().zip(expected).map(|(a, e)| (a - e).norm_sqr()).sum();
+    (error / expected.iter().map(Complex64::norm_sqr).sum::<f64>()).sqrt()
+}
+
+/// FFTW's relative L2 error on uniform random input, interpolated in log N.
+pub fn fftw_error(size: usize, precision: Precision) -> f64 {
+    const SIZES: [f64; 7] = [64.0, 400.0, 512.0, 1024.0, 4096.0, 16384.0, 1_048_576.0];
+    let (errors, unit) = match precision {
+        Precision::F32 => ([0.82, 1.11, 1.12, 1.24, 1.34, 1.50, 1.86], 1e-7),
+        Precision::F64 => ([1.40, 2.00, 2.01, 2.15, 2.38, 2.69, 3.30], 1e-16),
+    };
+    let size = (size as f64).max(SIZES[0]);
+    let low = SIZES[..6].iter().rposition(|&known| known <= size).unwrap_or(0);
+    let along = (size / SIZES[low]).ln() / (SIZES[low + 1] / SIZES[low]).ln();
+    (errors[low] + along * (errors[low + 1] - errors[low])) * unit
+}
+
+/// The most error that a transform may have: 1.25 times FFTW's.
+pub fn error_bound(size: usize, precision: Precision) -> f64 {
+    1.25 * fftw_error(size, precision)
+}
+
+/// Rows to average over, so that the error is steady to about 1%.
+pub fn steady_rows(size: usize) -> usize {
+    (16384 / size).max(2)
+}
