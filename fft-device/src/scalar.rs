@@ -1,0 +1,112 @@
+//! The types of the values that kernels take and transform.
+
+use core::ops::Neg;
+
+use crate::Complex;
+use crate::math::RealMath;
+use crate::sealed::Sealed;
+use crate::shape::Shape;
+use crate::target::{Float, NoHostAddress};
+
+/// A value that can be copied to a device as bytes: a number, or an array or `#[repr(C)]` struct of them.
+///
+/// Every `Copy` type without pointers or references has it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot cross to the GPU",
+    label = "not plain data",
+    note = "use a number, a `#[repr(C)]` struct that derives `Copy` and holds no references, or a slice `&[T]` of them"
+)]
+pub trait DeviceCopy: Copy + Send + Sync + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy + Send + Sync + NoHostAddress + 'static> DeviceCopy for T {}
+
+/// Compiles only for a value that can cross to the device.
+#[inline(always)]
+pub fn plain_data<T: DeviceCopy>(value: T) -> T {
+    value
+}
+
+/// The precision of a transform: `f32` or `f64`.
+pub trait Real: Sample<Real = Self> + RealMath + Float + Default + PartialOrd + Neg<Output = Self> {}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// a · b + c, rounded once.
+#[inline(always)]
+pub fn fma<R: Float>(a: R, b: R, c: R) -> R {
+    R::fused(a, b, c)
+}
+
+/// An item of a transform's signal: a [`Real`], or a [`Complex`] of one.
+pub trait Sample: Copy + Sealed + 'static {
+    /// Its precision.
+    type Real: Real;
+
+    /// The shape on the other side of a transform of this signal from `S`.
+    type Transformed<S: Shape>: Shape;
+
+    #[doc(hidden)]
+    fn to_complex(self) -> Complex<Self::Real>;
+
+    #[doc(hidden)]
+    fn from_complex(z: Complex<Self::Real>) -> Self;
+}
+
+macro_rules! real_sample {
+    ($($real:ty),*) => {$(
+        impl Sealed for $real {}
+
+        impl Sample for $real {
+            type Real = Self;
+            type Transformed<S: Shape> = S::Dual;
+
+            #[inline(always)]
+            fn to_complex(self) -> Complex<Self> {
+                Complex::new(self, 0.0)
+            }
+
+            #[inline(always)]
+            fn from_complex(z: Complex<Self>) -> Self {
+                z.re
+            }
+        }
+    )*};
+}
+real_sample!(f32, f64);
+
+impl<R: Real> Sealed for Complex<R> {}
+
+impl<R: Real> Sample for Complex<R> {
+    type Real = R;
+    type Transformed<S: Shape> = S;
+
+    #[inline(always)]
+    fn to_complex(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn from_complex(z: Self) -> Self {
+        z
+    }
+}
+
+/// Holds only where `Self` is `T`. As a bound, it turns "mismatched types" into a message about FFTs.
+#[diagnostic::on_unimplemented(
+    message = "this transform takes a fragment of `{T}`, not of `{Self}`",
+    label = "a fragment of `{Self}`",
+    note = "convert it with `map`, or change the kernel's `ty` or `precision`"
+)]
+pub trait Transformable<T>: Copy {
+    /// The identity.
+    fn same(self) -> T;
+}
+
+impl<T: Copy> Transformable<T> for T {
+    #[inline(always)]
+    fn same(self) -> T {
+        self
+    }
+}

@@ -1,0 +1,68 @@
+//! How a row's items are spread over its threads.
+
+use core::marker::PhantomData;
+
+use crate::description::Description;
+use crate::sealed::Sealed;
+
+/// Which items of a row a [`Fragment`](crate::Fragment) stands for.
+pub trait Shape: Copy + Sealed {
+    /// Items in the whole row.
+    const LEN: usize;
+
+    #[doc(hidden)]
+    type Of: Description;
+    /// The shape on the other side of a real transform.
+    #[doc(hidden)]
+    type Dual: Shape<Dual = Self>;
+    /// Whether slots 2i and 2i + 1 hold neighbouring items.
+    #[doc(hidden)]
+    const PAIRED: bool;
+}
+
+/// The N items of a signal, or of a complex signal's spectrum.
+#[derive(Clone, Copy, Debug)]
+pub struct Points<K>(PhantomData<K>);
+
+/// The bins of a real signal's spectrum.
+#[derive(Clone, Copy, Debug)]
+pub struct Bins<K>(PhantomData<K>);
+
+impl<K> Sealed for Points<K> {}
+impl<K> Sealed for Bins<K> {}
+
+impl<K: Description> Shape for Points<K> {
+    const LEN: usize = K::SIZE;
+    type Of = K;
+    type Dual = Bins<K>;
+    const PAIRED: bool = K::FOLDED;
+}
+
+impl<K: Description> Shape for Bins<K> {
+    const LEN: usize = K::SPECTRUM_LEN;
+    type Of = K;
+    type Dual = Points<K>;
+    const PAIRED: bool = false;
+}
+
+/// The item in a thread's slot: lane + slot · stride, counted in pairs where the shape has them.
+#[inline(always)]
+pub(crate) const fn item<S: Shape>(lane: u32, slot: usize) -> usize {
+    let (lane, stride) = (lane as usize, S::Of::STRIDE);
+    if S::PAIRED { 2 * lane + (slot / 2 * 2 * stride + slot % 2) } else { lane + slot * stride }
+}
+
+/// Whether a slot's item is below `len`. That is a constant for all but one slot, and is written so that it folds.
+#[inline(always)]
+pub(crate) const fn below<S: Shape>(len: usize, lane: u32, slot: usize) -> bool {
+    item::<S>(S::Of::STRIDE as u32 - 1, slot) < len || (item::<S>(0, slot) < len && item::<S>(lane, slot) < len)
+}
+
+/// Whether both shapes put each item in the same slot of the same thread.
+pub(crate) const fn same_slots<A: Shape, B: Shape>() -> bool {
+    A::PAIRED == B::PAIRED && A::Of::STRIDE == B::Of::STRIDE
+}
+
+pub(crate) const fn same_shape<A: Shape, B: Shape>() -> bool {
+    same_slots::<A, B>() && A::LEN == B::LEN
+}

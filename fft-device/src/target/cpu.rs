@@ -1,0 +1,172 @@
+//! The CPU device. The host crate runs each GPU thread as a coroutine, and hands it a [`Context`].
+
+use core::panic::Location;
+use core::ptr::NonNull;
+
+use super::Float;
+use crate::Complex;
+
+/// The line of the user's call.
+pub type CallSite = &'static Location<'static>;
+
+/// Which threads a barrier waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The thread's warp.
+    Warp,
+    /// The thread's block.
+    Block,
+}
+
+/// A use of shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// A load.
+    Read,
+    /// A store.
+    Write,
+}
+
+/// What a thread needs from the code that runs it.
+pub trait Scheduler {
+    /// Returns when the others have arrived.
+    fn barrier(&self, scope: Scope, site: CallSite);
+
+    /// Told of each use of shared memory beforehand, in checking mode. It does not return from a fault.
+    fn check(&self, access: Access, address: usize, bytes: usize, site: CallSite);
+}
+
+/// One thread's view of a launch.
+pub struct Context<'a> {
+    /// Its number in its block.
+    pub index: u32,
+    /// Its block's number.
+    pub block: u32,
+    /// Its block's shared memory, aligned to 16 bytes.
+    pub shared: *mut u8,
+    /// Whether to call [`Scheduler::check`].
+    pub checking: bool,
+    /// What runs it.
+    pub scheduler: &'a dyn Scheduler,
+}
+
+/// The GPU's build checks this; the CPU device can follow any reference.
+pub trait NoHostAddress {}
+impl<T: ?Sized> NoHostAddress for T {}
+
+/// The thread that is running.
+#[derive(Clone, Copy)]
+pub struct Thread {
+    context: NonNull<Context<'static>>,
+    site: CallSite,
+}
+
+impl Thread {
+    /// # Safety
+    /// `context` outlives every use of the thread.
+    #[track_caller]
+    pub unsafe fn new(context: &Context) -> Self {
+        Self { context: NonNull::from(context).cast(), site: Location::caller() }
+    }
+
+    #[inline(always)]
+    fn context(&self) -> &Context<'_> {
+        // SAFETY: `new`'s caller keeps the context alive.
+        unsafe { self.context.as_ref() }
+    }
+
+    /// Its number in its block.
+    #[inline(always)]
+    pub fn index(self) -> u32 {
+        self.context().index
+    }
+
+    /// Its block's number.
+    #[inline(always)]
+    pub fn block(self) -> u32 {
+        self.context().block
+    }
+
+    /// The same thread, with faults blamed on the caller's line.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at_caller(self) -> Self {
+        Self { site: Location::caller(), ..self }
+    }
+
+    /// The address of the block's shared memory.
+    #[inline(always)]
+    pub fn shared_base(self) -> u32 {
+        0
+    }
+
+    /// Waits for the block's threads.
+    #[inline]
+    pub fn block_barrier(self) {
+        self.context().scheduler.barrier(Scope::Block, self.site);
+    }
+
+    /// Waits for the warp's threads.
+    #[inline]
+    pub fn warp_barrier(self) {
+        self.context().scheduler.barrier(Scope::Warp, self.site);
+    }
+
+    #[inline]
+    fn shared<T>(self, access: Access, address: u32) -> *mut T {
+        let context = self.context();
+        if context.checking {
+            context.scheduler.check(access, address as usize, size_of::<T>(), self.site);
+        }
+        context.shared.wrapping_add(address as usize).cast()
+    }
+}
+
+/// Baseline x86-64 has no FMA, so `mul_add` would be a library call. `arithmetic` must be `#[inline(always)]`.
+#[inline(always)]
+pub fn with_fma<T>(arithmetic: impl FnOnce() -> T) -> T {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "fma")))]
+    if std::is_x86_feature_detected!("fma") {
+        #[target_feature(enable = "fma")]
+        fn enabled<T>(arithmetic: impl FnOnce() -> T) -> T {
+            arithmetic()
+        }
+        // SAFETY: the processor has the feature.
+        return unsafe { enabled(arithmetic) };
+    }
+    arithmetic()
+}
+
+macro_rules! float {
+    ($($real:ident),*) => {$(
+        impl Float for $real {
+            #[inline(always)]
+            fn fused(a: Self, b: Self, c: Self) -> Self {
+                a.mul_add(b, c)
+            }
+
+            #[inline(always)]
+            fn root(x: Self) -> Self {
+                x.sqrt()
+            }
+
+            #[inline(always)]
+            fn round_down(x: Self) -> Self {
+                x.floor()
+            }
+
+            #[inline]
+            unsafe fn read_shared(thread: Thread, address: u32) -> Complex<Self> {
+                // SAFETY: the caller vouches for the address, and a block's threads take turns on one core.
+                unsafe { thread.shared::<Complex<Self>>(Access::Read, address).read() }
+            }
+
+            #[inline]
+            unsafe fn write_shared(thread: Thread, address: u32, value: Complex<Self>) {
+                // SAFETY: as in `read_shared`.
+                unsafe { thread.shared::<Complex<Self>>(Access::Write, address).write(value) }
+            }
+        }
+    )*};
+}
+float!(f32, f64);

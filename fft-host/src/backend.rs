@@ -1,0 +1,67 @@
+//! The two kinds of device, behind the operations that the rest of the crate needs.
+
+use std::alloc::Layout;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::cpu::{self, Cpu};
+use crate::cuda::{Gpu, GpuStream};
+use crate::error::{Error, ErrorKind, Result};
+
+pub(crate) enum Backend {
+    Cpu(Cpu),
+    Cuda(Arc<Gpu>),
+}
+
+impl Backend {
+    /// The CPU device works as it is asked, so it has no queue.
+    pub fn new_queue(&self) -> Result<Option<GpuStream>> {
+        match self {
+            Self::Cpu(_) => Ok(None),
+            Self::Cuda(gpu) => GpuStream::new(gpu).map(Some),
+        }
+    }
+
+    /// Memory for `len` items, with its layout. On the CPU it is zeroed.
+    pub fn allocate<T>(&self, len: usize) -> Result<(*mut u8, Layout)> {
+        const { assert!(align_of::<T>() <= 256, "device memory is aligned to at most 256 bytes") };
+        let layout = Layout::array::<T>(len).and_then(|layout| layout.align_to(16)).ok();
+        let address = match (layout, self) {
+            (None, _) => None,
+            (Some(layout), _) if layout.size() == 0 => Some(std::ptr::without_provenance_mut(layout.align())),
+            (Some(layout), Self::Cpu(_)) => cpu::memory::allocate(layout),
+            (Some(layout), Self::Cuda(gpu)) => gpu.allocate(layout.size())?,
+        };
+        if let Some(allocated) = address.zip(layout) {
+            return Ok(allocated);
+        }
+        let free = match self {
+            Self::Cpu(_) => cpu::memory::available(),
+            Self::Cuda(gpu) => gpu.free_bytes()?,
+        };
+        let needed = len as u128 * size_of::<T>() as u128;
+        Err(Error::new(ErrorKind::OutOfMemory, format!("it needs {needed} bytes, and {self} has {free} free")))
+    }
+
+    /// # Safety
+    /// Both come from one call of `allocate`, and no work that uses the memory is pending.
+    pub unsafe fn free(&self, address: *mut u8, layout: Layout) {
+        // SAFETY: the caller's duty.
+        unsafe {
+            match self {
+                _ if layout.size() == 0 => {}
+                Self::Cpu(_) => std::alloc::dealloc(address, layout),
+                Self::Cuda(gpu) => gpu.free(address),
+            }
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu(cpu) => f.write_str(if cpu.checking { "cpu:checked" } else { "cpu" }),
+            Self::Cuda(gpu) => gpu.card.fmt(f),
+        }
+    }
+}

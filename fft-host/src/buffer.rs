@@ -1,0 +1,214 @@
+//! Typed device memory, and borrowed parts of it.
+
+use std::any::type_name;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use fft_device::DeviceCopy;
+
+use crate::allocation::Allocation;
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sealed::Sealed;
+
+/// Items in a device's memory. Dropping it waits for the work that uses it.
+pub struct Buffer<T> {
+    allocation: Allocation,
+    len: usize,
+    items: PhantomData<T>,
+}
+
+/// A part of a [`Buffer`], to read.
+#[derive(Clone, Copy)]
+pub struct Slice<'a, T> {
+    pub(crate) allocation: &'a Allocation,
+    start: usize,
+    len: usize,
+    items: PhantomData<&'a [T]>,
+}
+
+/// A part of a [`Buffer`], to read and write.
+pub struct SliceMut<'a, T>(Slice<'a, T>, PhantomData<&'a mut [T]>);
+
+impl<T: DeviceCopy> Buffer<T> {
+    /// # Safety
+    /// The caller writes every item before anything reads one.
+    pub(crate) unsafe fn uninitialized(device: &Device, len: usize) -> Result<Self> {
+        let allocation = Allocation::new::<T>(device, len)
+            .map_err(|error| error.during(format_args!("allocate {len} items of `{}`", type_name::<T>())))?;
+        Ok(Self { allocation, len, items: PhantomData })
+    }
+
+    pub(crate) fn allocation(&self) -> &Allocation {
+        &self.allocation
+    }
+
+    fn whole(&self) -> Slice<'_, T> {
+        Slice { allocation: &self.allocation, start: 0, len: self.len, items: PhantomData }
+    }
+}
+
+impl<'a, T: DeviceCopy> Slice<'a, T> {
+    fn whole(&self) -> Self {
+        *self
+    }
+
+    pub(crate) fn address(&self) -> *mut T {
+        self.allocation.address.cast::<T>().wrapping_add(self.start)
+    }
+
+    fn part(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start as u128,
+            Bound::Excluded(&start) => start as u128 + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end as u128 + 1,
+            Bound::Excluded(&end) => end as u128,
+            Bound::Unbounded => self.len as u128,
+        };
+        if start > end || end > self.len as u128 {
+            let message = format!("cannot slice {start}..{end}: the range must lie within 0..{}", self.len);
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Ok(Self { start: self.start + start as usize, len: (end - start) as usize, ..self })
+    }
+
+    fn read(self) -> Result<Vec<T>> {
+        let (len, bytes) = (self.len, self.len * size_of::<T>());
+        let failed = |error: Error| error.during(format_args!("download {len} items"));
+        let mut items = Vec::<T>::new();
+        items.try_reserve_exact(len).map_err(|_| {
+            let free = crate::cpu::memory::available();
+            failed(Error::new(ErrorKind::OutOfMemory, format!("it needs {bytes} bytes, and the host has {free} free")))
+        })?;
+        // SAFETY: both ranges have `len` items, and those of a buffer are initialised.
+        unsafe {
+            self.allocation.read(self.start * size_of::<T>(), items.as_mut_ptr().cast(), bytes).map_err(failed)??;
+            items.set_len(len);
+        }
+        Ok(items)
+    }
+
+    /// # Safety
+    /// The caller has the only borrow of the buffer.
+    unsafe fn write(self, items: &[T]) -> Result<()> {
+        let written = if items.len() == self.len {
+            // SAFETY: both ranges have `len` items, and the caller vouches for the borrow.
+            unsafe { self.allocation.write(self.start * size_of::<T>(), items.as_ptr().cast(), size_of_val(items)) }
+        } else {
+            Err(Error::new(ErrorKind::InvalidInput, format!("the destination has {}", self.len)))
+        };
+        written.map_err(|error| error.during(format_args!("upload {} items", items.len())))
+    }
+}
+
+impl<T: DeviceCopy> SliceMut<'_, T> {
+    fn whole(&self) -> Slice<'_, T> {
+        self.0
+    }
+}
+
+macro_rules! reading {
+    ($($name:ident $(<$borrow:lifetime>)? lends $lent:lifetime),*) => {$(
+        impl<$($borrow,)? T: DeviceCopy> $name<$($borrow,)? T> {
+            /// The number of items.
+            pub fn len(&self) -> usize {
+                self.whole().len
+            }
+
+            /// Whether there are no items.
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// The items in `range`, to read.
+            pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<$lent, T>> {
+                self.whole().part(range)
+            }
+
+            /// Waits for the work that writes the items, and copies them to the host. A kernel's fault shows here.
+            pub fn download(&self) -> Result<Vec<T>> {
+                self.whole().read()
+            }
+        }
+
+        impl<$($borrow,)? T: DeviceCopy> fmt::Debug for $name<$($borrow,)? T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let device = &self.whole().allocation.device;
+                write!(f, "{}({} × {} on {device})", stringify!($name), self.len(), type_name::<T>())
+            }
+        }
+
+        impl<$($borrow,)? T> Sealed for $name<$($borrow,)? T> {}
+
+        impl<$($borrow,)? T: DeviceCopy> Readable<T> for &$name<$($borrow,)? T> {
+            fn region(&self) -> Slice<'_, T> {
+                self.whole()
+            }
+        }
+    )*};
+}
+reading!(Buffer lends '_, Slice<'a> lends 'a, SliceMut<'a> lends '_);
+
+macro_rules! writing {
+    ($($owner:ty),*) => {$(
+        impl<T: DeviceCopy> $owner {
+            /// The items in `range`, to read and write.
+            pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
+                Ok(SliceMut(self.whole().part(range)?, PhantomData))
+            }
+
+            /// Overwrites the items with `items`, of the same length, after the work that uses them.
+            pub fn copy_from(&mut self, items: &[T]) -> Result<()> {
+                // SAFETY: `&mut self` is the only borrow of the buffer.
+                unsafe { self.whole().write(items) }
+            }
+        }
+
+        impl<T: DeviceCopy> Readable<T> for &mut $owner {
+            fn region(&self) -> Slice<'_, T> {
+                self.whole()
+            }
+        }
+
+        impl<T: DeviceCopy> Writable<T> for &mut $owner {}
+    )*};
+}
+writing!(Buffer<T>, SliceMut<'_, T>);
+
+/// What a launcher takes for an `Input<T>` or a `&[T]`: a `&Buffer<T>` or a slice of one.
+#[diagnostic::on_unimplemented(
+    message = "this kernel parameter reads `{T}` from a device buffer, and `{Self}` is not one",
+    note = "pass `&buffer` or `buffer.slice(range)?`, where the buffer comes from `device.upload(&items)?`"
+)]
+pub trait Readable<T>: Sealed {
+    #[doc(hidden)]
+    fn region(&self) -> Slice<'_, T>;
+}
+
+/// What a launcher takes for an `Output<T>` or an `InOut<T>`: a `&mut Buffer<T>` or a mutable slice of one.
+#[diagnostic::on_unimplemented(
+    message = "this kernel parameter writes `{T}` to a device buffer, which `{Self}` does not allow",
+    note = "pass `&mut buffer` or `buffer.slice_mut(range)?`"
+)]
+pub trait Writable<T>: Readable<T> {}
+
+impl<T: Sealed> Sealed for &T {}
+impl<T: Sealed> Sealed for &mut T {}
+
+impl<T: DeviceCopy> Readable<T> for Slice<'_, T> {
+    fn region(&self) -> Slice<'_, T> {
+        *self
+    }
+}
+
+impl<T: DeviceCopy> Readable<T> for SliceMut<'_, T> {
+    fn region(&self) -> Slice<'_, T> {
+        self.0
+    }
+}
+
+impl<T: DeviceCopy> Writable<T> for SliceMut<'_, T> {}

@@ -1,0 +1,24 @@
+//! The CPU device's memory.
+
+use std::alloc::Layout;
+
+/// Smaller requests are not worth asking the system about.
+const LARGE_BYTES: usize = 256 << 20;
+
+/// Zeroed memory of a size above zero, or `None` if there is too little.
+pub fn allocate(layout: Layout) -> Option<*mut u8> {
+    // A system that overcommits would grant too much, and end the process when the pages are touched.
+    if layout.size() >= LARGE_BYTES && (1..layout.size() as u64).contains(&available()) {
+        return None;
+    }
+    assert!(layout.size() > 0);
+    // SAFETY: the size is not zero.
+    Some(unsafe { std::alloc::alloc_zeroed(layout) }).filter(|address| !address.is_null())
+}
+
+/// Bytes that the system can give, swap included; zero where it does not say.
+pub fn available() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    system.available_memory() + system.free_swap()
+}

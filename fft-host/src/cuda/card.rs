@@ -1,0 +1,72 @@
+//! A card's limits, checked here because the driver would only say "invalid argument".
+
+use std::fmt;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel_info::KernelInfo;
+
+const OLDEST_SM: usize = 75;
+
+pub(crate) struct Card {
+    pub ordinal: usize,
+    pub name: String,
+    pub sm: usize,
+    /// The most shared memory that a block may ask for.
+    pub shared_bytes: usize,
+}
+
+impl Card {
+    pub fn check_architecture(&self) -> Result<()> {
+        if self.sm >= OLDEST_SM {
+            return Ok(());
+        }
+        let cause = format!("kernels need sm_{OLDEST_SM} or later, and {} is sm_{}", self.name, self.sm);
+        Err(Error::new(ErrorKind::Unsupported, cause))
+    }
+
+    pub fn check_kernel(&self, kernel: &KernelInfo) -> Result<()> {
+        let (needed, there) = (kernel.shared_bytes, self.shared_bytes);
+        if needed <= there {
+            return Ok(());
+        }
+        let fix = match there / (needed / kernel.block_rows) {
+            0 => "a row of this size needs a card with more".into(),
+            rows => format!("use `ffts_per_block = {rows}` or fewer"),
+        };
+        let cause = format!("it needs {needed} bytes of shared memory a block, and {self} has {there}; {fix}");
+        Err(Error::new(ErrorKind::Unsupported, cause))
+    }
+}
+
+impl fmt::Display for Card {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cuda:{} ({})", self.ordinal, self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel_info::Ptx;
+
+    fn card(name: &str, sm: usize, shared_kib: usize) -> Card {
+        Card { ordinal: 0, name: name.into(), sm, shared_bytes: shared_kib * 1024 }
+    }
+
+    #[test]
+    fn an_old_card_is_refused_with_both_architectures() {
+        let error = card("Tesla V100", 70, 96).check_architecture().unwrap_err();
+        assert_eq!(error.to_string(), "kernels need sm_75 or later, and Tesla V100 is sm_70");
+        assert_eq!(card("Tesla T4", 75, 64).check_architecture(), Ok(()));
+    }
+
+    #[test]
+    fn too_much_shared_memory_is_refused_with_both_sizes() {
+        let kernel = KernelInfo::new("wide", 1024, 4, 131_584, Ptx::Missing(""));
+        assert_eq!(
+            card("NVIDIA L4", 89, 99).check_kernel(&kernel).unwrap_err().to_string(),
+            "it needs 131584 bytes of shared memory a block, and cuda:0 (NVIDIA L4) has 101376; use `ffts_per_block = 3` or fewer"
+        );
+        assert_eq!(card("NVIDIA A100", 80, 163).check_kernel(&kernel), Ok(()));
+    }
+}

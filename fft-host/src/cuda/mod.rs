@@ -1,0 +1,136 @@
+//! CUDA cards, through the driver's API, which is loaded when first needed.
+//!
+//! cudarc supplies the bindings and the context. Its buffers and streams record an event at every use, so this
+//! module has its own.
+
+mod card;
+mod module;
+mod panic_flag;
+mod stream;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
+use cudarc::driver::{CudaContext, DriverError, result};
+use parking_lot::RwLock;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel_info::KernelInfo;
+use card::Card;
+use module::Module;
+pub(crate) use panic_flag::PanicFlag;
+pub(crate) use stream::GpuStream;
+
+const OLDEST_DRIVER: i32 = 12_000;
+
+/// An open card.
+pub(crate) struct Gpu {
+    pub card: Card,
+    /// By [`KernelInfo::id`]. The driver compiles a module when it is loaded, so each waits for its first launch.
+    modules: RwLock<HashMap<usize, Module>>,
+    context: Arc<CudaContext>,
+}
+
+/// Starts the driver, and counts its cards.
+pub(crate) fn card_count() -> Result<usize> {
+    let no_device = |cause: String| Err(Error::new(ErrorKind::NoDevice, cause));
+    // SAFETY: it loads the driver's library, whose initialisers are trusted as any linked library's are.
+    if !unsafe { sys::is_culib_present() } {
+        let cause =
+            "it needs an NVIDIA driver for CUDA 12.0 or later, and none is installed; `Device::cpu()` needs none";
+        return no_device(cause.into());
+    }
+    let mut version = 0;
+    // SAFETY: the library is there, and the pointer is valid.
+    unsafe { sys::cuDriverGetVersion(&mut version) }.result().map_err(driver_error)?;
+    if version < OLDEST_DRIVER {
+        let (major, minor) = (version / 1000, version % 1000 / 10);
+        return no_device(format!("it needs a driver for CUDA 12.0 or later, and this one is for {major}.{minor}"));
+    }
+    match result::init().and_then(|()| result::device::get_count()) {
+        Ok(count) => Ok(count as usize),
+        Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => Ok(0),
+        Err(error) => no_device(format!("the NVIDIA driver does not start: {}", driver_error(error))),
+    }
+}
+
+impl Gpu {
+    pub fn open(ordinal: usize) -> Result<Self> {
+        let count = card_count()?;
+        if ordinal >= count {
+            let cause = format!("the NVIDIA driver has {count} cards, numbered from 0");
+            return Err(Error::new(ErrorKind::NoDevice, cause));
+        }
+        let card = Self::describe(ordinal).map_err(driver_error)?;
+        card.check_architecture()?;
+        Ok(Self { card, modules: RwLock::default(), context: CudaContext::new(ordinal).map_err(driver_error)? })
+    }
+
+    fn describe(ordinal: usize) -> Result<Card, DriverError> {
+        use CUdevice_attribute::*;
+        let device = result::device::get(ordinal as i32)?;
+        // SAFETY: the handle came from the driver.
+        let attribute = |name| unsafe { result::device::get_attribute(device, name) }.map(|value| value as usize);
+        Ok(Card {
+            ordinal,
+            name: result::device::get_name(device)?,
+            sm: 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+                + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        })
+    }
+
+    /// Runs driver calls with this card's context current in the calling thread.
+    fn call<T>(&self, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
+        self.context.bind_to_thread().and_then(|()| calls()).map_err(driver_error)
+    }
+
+    /// `None` if there is too little memory.
+    pub fn allocate(&self, bytes: usize) -> Result<Option<*mut u8>> {
+        if bytes > self.call(result::mem_get_info)?.1 {
+            return Ok(None);
+        }
+        // SAFETY: nothing reads the memory here.
+        match self.call(|| unsafe { result::malloc_sync(bytes) }) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
+            address => Ok(Some(std::ptr::without_provenance_mut(address? as usize))),
+        }
+    }
+
+    /// # Safety
+    /// `address` came from `allocate`, and no work that uses it is pending.
+    pub unsafe fn free(&self, address: *mut u8) {
+        // SAFETY: the caller's duty. It fails only in a lost context, whose memory is gone.
+        let _ = self.call(|| unsafe { result::free_sync(address as u64) });
+    }
+
+    pub fn free_bytes(&self) -> Result<u64> {
+        Ok(self.call(result::mem_get_info)?.0 as u64)
+    }
+
+    /// Waits for all streams.
+    pub fn wait(&self) -> Result<()> {
+        self.call(result::ctx::synchronize)
+    }
+
+    fn function(&self, kernel: &'static KernelInfo) -> Result<sys::CUfunction> {
+        if let Some(module) = self.modules.read().get(&kernel.id()) {
+            return Ok(module.function);
+        }
+        self.card.check_kernel(kernel)?;
+        let module = Module::load(&self.context, kernel)?;
+        Ok(self.modules.write().entry(kernel.id()).or_insert(module).function)
+    }
+
+    fn kernel_name(&self, id: usize) -> Option<&'static str> {
+        self.modules.read().get(&id).map(|module| module.kernel.name())
+    }
+}
+
+fn driver_error(error: DriverError) -> Error {
+    let kind = if error.0 == CUresult::CUDA_ERROR_OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
+    let [text, name] =
+        [error.error_string(), error.error_name()].map(|text| text.unwrap_or(c"unknown").to_string_lossy());
+    Error::new(kind, format!("{text} ({name})"))
+}

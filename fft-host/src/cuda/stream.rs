@@ -1,0 +1,99 @@
+//! A CUDA stream, and the work that is queued on it.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use cudarc::driver::result::{self, stream::StreamKind};
+use cudarc::driver::sys::{self, CUevent_flags, CUevent_wait_flags};
+
+use super::{Gpu, PanicFlag};
+use crate::error::Result;
+use crate::kernel_info::KernelInfo;
+
+pub(crate) struct GpuStream {
+    pub(super) gpu: Arc<Gpu>,
+    handle: sys::CUstream,
+}
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for GpuStream {}
+// SAFETY: as above.
+unsafe impl Sync for GpuStream {}
+
+impl GpuStream {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        Ok(Self { gpu: gpu.clone(), handle: gpu.call(|| result::stream::create(StreamKind::NonBlocking))? })
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the handle lives as long as `self`.
+        self.gpu.call(|| unsafe { result::stream::synchronize(self.handle) })
+    }
+
+    /// Makes later work here wait for what `other` has queued so far.
+    pub fn wait_for(&self, other: &Self) -> Result<()> {
+        // SAFETY: the handles are live, and the driver keeps a destroyed event until it has happened.
+        self.gpu.call(|| unsafe {
+            let event = result::event::create(CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
+            let waited = result::event::record(event, other.handle).and_then(|()| {
+                result::stream::wait_event(self.handle, event, CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT)
+            });
+            waited.and(result::event::destroy(event))
+        })
+    }
+
+    /// # Safety
+    /// The range is device memory that only this stream is using.
+    pub unsafe fn zero(&self, address: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's duty.
+        self.gpu.call(|| unsafe { result::memset_d8_async(address as u64, 0, bytes, self.handle) })
+    }
+
+    /// Copies, and waits for the copy.
+    ///
+    /// # Safety
+    /// `from` is host memory, and `to` is device memory that only this stream is using.
+    pub unsafe fn upload(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's duty; the host's memory is not used after the wait.
+        self.gpu.call(|| unsafe { sys::cuMemcpyHtoDAsync_v2(to as u64, from.cast(), bytes, self.handle) }.result())?;
+        self.wait()
+    }
+
+    /// Copies, and waits for the copy.
+    ///
+    /// # Safety
+    /// `from` is device memory that no other stream is writing, and `to` is host memory.
+    pub unsafe fn download(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's duty; the host's memory is not used after the wait.
+        self.gpu.call(|| unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), from as u64, bytes, self.handle) }.result())?;
+        self.wait()
+    }
+
+    /// # Safety
+    /// `arguments` point to the entry's parameters after the first two, and the kernel may run with those.
+    pub unsafe fn launch(
+        &self,
+        kernel: &'static KernelInfo,
+        blocks: u32,
+        flag: &PanicFlag,
+        arguments: impl Iterator<Item = *mut c_void>,
+    ) -> Result<()> {
+        let function = self.gpu.function(kernel)?;
+        let mut panic_report = [flag.device_address, kernel.id() as u64];
+        let mut pointers: Vec<*mut c_void> =
+            panic_report.iter_mut().map(|word| std::ptr::from_mut(word).cast()).chain(arguments).collect();
+        let (threads, shared_bytes) = (kernel.block_threads as u32, kernel.shared_bytes as u32);
+        // SAFETY: the caller's duty, and the shape is the one that the kernel was generated for.
+        self.gpu.call(|| unsafe {
+            result::launch_kernel(function, (blocks, 1, 1), (threads, 1, 1), shared_bytes, self.handle, &mut pointers)
+        })
+    }
+}
+
+impl Drop for GpuStream {
+    fn drop(&mut self) {
+        let _ = self.wait();
+        // SAFETY: the handle is not used again.
+        let _ = self.gpu.call(|| unsafe { result::stream::destroy(self.handle) });
+    }
+}

@@ -1,0 +1,137 @@
+//! Opening a device, and making its buffers and streams.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use fft_device::DeviceCopy;
+use parking_lot::Mutex;
+
+use crate::backend::Backend;
+use crate::buffer::Buffer;
+use crate::cpu::Cpu;
+use crate::cuda::{self, Gpu};
+use crate::error::{Error, ErrorKind, Result};
+use crate::fault::Faults;
+use crate::stream::{Stream, Timeline};
+
+const DEVICE_VARIABLE: &str = "FFT_KERNEL_DEVICE";
+
+/// A GPU or the CPU, with a default stream. Clones share everything; a device opened twice shares nothing.
+#[derive(Clone)]
+pub struct Device(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub backend: Backend,
+    pub default: Arc<Timeline>,
+    /// Those of all streams, kept until they have been read after the stream's end.
+    faults: Mutex<Vec<Arc<Faults>>>,
+}
+
+impl Device {
+    /// The first CUDA card that can run kernels, or else the CPU.
+    ///
+    /// The variable `FFT_KERNEL_DEVICE` overrides the choice: `cpu`, `cpu:checked`, `cuda` or `cuda:N`.
+    pub fn best() -> Result<Self> {
+        if let Some(name) = std::env::var_os(DEVICE_VARIABLE).filter(|name| !name.is_empty()) {
+            let name = name.to_string_lossy();
+            return Self::named(&name).map_err(|error| error.during(format_args!("follow {DEVICE_VARIABLE}={name}")));
+        }
+        for ordinal in 0..cuda::card_count().unwrap_or(0) {
+            match Self::cuda(ordinal) {
+                Err(error) if error.kind() == ErrorKind::Unsupported => {}
+                opened => return opened,
+            }
+        }
+        Ok(Self::cpu())
+    }
+
+    fn named(name: &str) -> Result<Self> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "cpu" => Ok(Self::cpu()),
+            "cpu:checked" => Ok(Self::cpu_checked()),
+            "cuda" => Self::cuda(0),
+            name => match name.strip_prefix("cuda:").map(str::parse) {
+                Some(Ok(ordinal)) => Self::cuda(ordinal),
+                _ => Err(Error::new(ErrorKind::InvalidInput, "expected `cpu`, `cpu:checked`, `cuda` or `cuda:N`")),
+            },
+        }
+    }
+
+    /// The CUDA card with this number. It needs a driver for CUDA 12.0 or later, and sm_75 or later.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        let device = Gpu::open(ordinal).and_then(|gpu| Self::new(Backend::Cuda(Arc::new(gpu))));
+        device.map_err(|error| error.during(format_args!("open cuda:{ordinal}")))
+    }
+
+    /// The CPU. It runs a kernel's own code, on all cores, and its transforms give a GPU's results bit for bit.
+    pub fn cpu() -> Self {
+        Self::new(Backend::Cpu(Cpu::new(false))).expect("the CPU device needs no resources")
+    }
+
+    /// The CPU, slower, also reporting races in shared memory and reads of it that nothing wrote.
+    pub fn cpu_checked() -> Self {
+        Self::new(Backend::Cpu(Cpu::new(true))).expect("the CPU device needs no resources")
+    }
+
+    fn new(backend: Backend) -> Result<Self> {
+        let default = Timeline::new(&backend)?;
+        let faults = Mutex::new(vec![default.faults.clone()]);
+        Ok(Self(Arc::new(Shared { backend, default, faults })))
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        matches!(self.0.backend, Backend::Cuda(_))
+    }
+
+    /// A new buffer with a copy of `items`.
+    pub fn upload<T: DeviceCopy>(&self, items: &[T]) -> Result<Buffer<T>> {
+        // SAFETY: all of it is written before anything can read it.
+        let mut buffer = unsafe { Buffer::uninitialized(self, items.len())? };
+        buffer.copy_from(items)?;
+        Ok(buffer)
+    }
+
+    /// A new buffer of `len` zeros.
+    pub fn zeros<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: it is zeroed before anything can read it, and zero is a value of `T`.
+        let buffer = unsafe { Buffer::uninitialized(self, len)? };
+        buffer.allocation().zero().map_err(|error| error.during("zero a new buffer"))?;
+        Ok(buffer)
+    }
+
+    /// A new queue, whose work may overlap that of the others.
+    pub fn stream(&self) -> Result<Stream> {
+        let timeline = Timeline::new(&self.0.backend).map_err(|error| error.during("create a stream"))?;
+        let mut faults = self.0.faults.lock();
+        faults.retain(|faults| Arc::strong_count(faults) > 1 || faults.is_pending());
+        faults.push(timeline.faults.clone());
+        Ok(Stream::new(self.clone(), timeline))
+    }
+
+    /// Waits for the work of all streams, and reports a kernel's fault.
+    pub fn synchronize(&self) -> Result<()> {
+        if let Backend::Cuda(gpu) = &self.0.backend {
+            gpu.wait().map_err(|error| error.during(format_args!("synchronize {self}")))?;
+        }
+        self.0.faults.lock().iter().try_for_each(|faults| faults.take())
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// Its name: `cpu`, or for example `cuda:0 (NVIDIA H100 80GB HBM3)`.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.backend.fmt(f)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}

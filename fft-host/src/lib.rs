@@ -1,0 +1,30 @@
+//! The host's side of a kernel: devices, buffers, streams and the launcher. Use it through `fft-kernel`.
+
+mod allocation;
+mod backend;
+mod buffer;
+mod cpu;
+mod cuda;
+mod device;
+mod error;
+mod fault;
+mod kernel_info;
+mod launch;
+mod stream;
+
+pub use buffer::{Buffer, Readable, Slice, SliceMut, Writable};
+pub use device::Device;
+pub use error::{Error, ErrorKind};
+pub use kernel_info::KernelInfo;
+pub use stream::{Queue, Stream};
+
+/// What generated code needs.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::kernel_info::Ptx;
+    pub use crate::launch::{Argument, Launch, parameters_fit};
+}
+
+mod sealed {
+    pub trait Sealed {}
+}

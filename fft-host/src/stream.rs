@@ -1,0 +1,107 @@
+//! Queues of work.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::backend::Backend;
+use crate::cuda::{GpuStream, PanicFlag};
+use crate::device::Device;
+use crate::error::Result;
+use crate::fault::Faults;
+use crate::sealed::Sealed;
+
+/// A queue whose work runs in order, and may overlap other streams' work. Dropping it waits for its work.
+///
+/// Buffers order themselves between streams: work that uses one waits for earlier work that wrote it, and
+/// work that writes one also waits for earlier readers.
+pub struct Stream {
+    device: Device,
+    timeline: Arc<Timeline>,
+}
+
+impl Stream {
+    pub(crate) fn new(device: Device, timeline: Arc<Timeline>) -> Self {
+        Self { device, timeline }
+    }
+
+    /// Waits for this stream's work, and reports a kernel's fault.
+    pub fn synchronize(&self) -> Result<()> {
+        self.timeline.wait().map_err(|error| error.during("synchronize a stream"))?;
+        self.timeline.faults.take()
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // A driver error is sticky, and the next call will report it.
+        let _ = self.timeline.wait();
+        self.timeline.faults.settle();
+        self.timeline.retired.store(true, Ordering::Release);
+    }
+}
+
+impl std::fmt::Debug for Stream {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Stream({})", self.device)
+    }
+}
+
+/// Where a kernel is launched: a [`Stream`], or a [`Device`] for its default stream.
+#[diagnostic::on_unimplemented(message = "a kernel is launched on a `&Device` or a `&Stream`, not on `{Self}`")]
+pub trait Queue: Sealed {
+    #[doc(hidden)]
+    fn parts(&self) -> (&Device, &Arc<Timeline>);
+}
+
+impl Sealed for Device {}
+impl Sealed for Stream {}
+
+impl Queue for Device {
+    fn parts(&self) -> (&Device, &Arc<Timeline>) {
+        (self, &self.0.default)
+    }
+}
+
+impl Queue for Stream {
+    fn parts(&self) -> (&Device, &Arc<Timeline>) {
+        (&self.device, &self.timeline)
+    }
+}
+
+impl<Q: Queue> Queue for &Q {
+    fn parts(&self) -> (&Device, &Arc<Timeline>) {
+        Q::parts(self)
+    }
+}
+
+/// A stream as buffers remember it.
+pub struct Timeline {
+    pub(crate) gpu: Option<GpuStream>,
+    pub(crate) faults: Arc<Faults>,
+    retired: AtomicBool,
+}
+
+impl Timeline {
+    pub(crate) fn new(backend: &Backend) -> Result<Arc<Self>> {
+        let gpu = backend.new_queue()?;
+        let flag = gpu.as_ref().map(PanicFlag::new).transpose()?;
+        Ok(Arc::new(Self { gpu, faults: Arc::new(Faults::new(flag)), retired: AtomicBool::new(false) }))
+    }
+
+    pub(crate) fn wait(&self) -> Result<()> {
+        self.gpu.as_ref().map_or(Ok(()), GpuStream::wait)
+    }
+
+    /// Makes later work here wait for what `other` has queued so far.
+    pub(crate) fn wait_for(&self, other: &Self) -> Result<()> {
+        match (&self.gpu, &other.gpu) {
+            (Some(this), Some(that)) if !std::ptr::eq(self, other) && !other.is_retired() => this.wait_for(that),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether its work is done and it will get no more.
+    pub(crate) fn is_retired(&self) -> bool {
+        self.retired.load(Ordering::Acquire)
+    }
+}
