@@ -1,0 +1,107 @@
+//! Turns the GPU compiler's errors into one [`Failure`], for the macro to report at the user's line.
+
+use std::path::{Path, PathBuf};
+
+use fft_handoff::{Extent, Failure, relative_path};
+use serde_json::Value;
+
+use crate::source::Source;
+
+/// Names that only `std` and `alloc` supply.
+const NOT_IN_CORE: [&str; 19] = [
+    "std",
+    "alloc",
+    "Vec",
+    "String",
+    "Box",
+    "ToString",
+    "ToOwned",
+    "vec",
+    "format",
+    "print",
+    "println",
+    "eprint",
+    "eprintln",
+    "dbg",
+    "thread_local",
+    "to_vec",
+    "to_string",
+    "to_owned",
+    "sort",
+];
+
+pub struct CompileError {
+    message: String,
+    place: Option<Place>,
+}
+
+struct Place {
+    /// From the package's folder.
+    file: PathBuf,
+    line: usize,
+    column: usize,
+}
+
+impl CompileError {
+    /// The errors among cargo's JSON messages.
+    pub fn list(messages: &str, shim: &Path, package: &Path) -> Vec<Self> {
+        let place = |message: &Value| {
+            let mut span = message["spans"].as_array()?.iter().find(|span| span["is_primary"] == true)?;
+            let file = |span: &Value| Some(relative_path(&shim.join(span["file_name"].as_str()?), package));
+            while file(span)?.starts_with("..") && span["expansion"].is_object() {
+                span = &span["expansion"]["span"];
+            }
+            let [line, column] = ["line_start", "column_start"].map(|key| span[key].as_u64().unwrap_or(0) as usize);
+            Some(Place { file: file(span)?, line, column })
+        };
+        let error = |line: &str| {
+            let message = serde_json::from_str::<Value>(line).ok()?.get_mut("message")?.take();
+            let text = message["message"].as_str().filter(|_| message["level"] == "error")?;
+            Some(Self { message: text.into(), place: place(&message) })
+        };
+        messages.lines().filter_map(error).collect()
+    }
+
+    /// The name that the error misses, if `std` has it.
+    fn missing_from_std(&self) -> Option<&str> {
+        let unresolved = ["cannot find", "can't find", "failed to resolve", "unresolved import", "no method named"];
+        let name = self.message.split('`').nth(1)?.split("::").next()?;
+        (unresolved.iter().any(|start| self.message.starts_with(start)) && NOT_IN_CORE.contains(&name)).then_some(name)
+    }
+}
+
+/// `errors` is not empty.
+pub fn failure(errors: &[CompileError], extents: &[Extent], source: &Source) -> Failure {
+    let error = errors.iter().find(|error| error.missing_from_std().is_some()).unwrap_or(&errors[0]);
+    let in_file =
+        || extents.iter().filter(|extent| error.place.as_ref().is_some_and(|place| place.file == extent.file));
+    let line = error.place.as_ref().map_or(0, |place| place.line);
+    let owner = in_file().find(|extent| (extent.lines[0]..=extent.lines[1]).contains(&line));
+
+    let (cause, advice) = match (error.missing_from_std(), source) {
+        (Some("std"), Source::Library) if error.message.starts_with("can't find crate") => (
+            "a crate that needs `std` cannot be compiled for the GPU".into(),
+            "help: a library of kernels, and each of its dependencies, must be `#![no_std]`",
+        ),
+        (Some(name), _) => (
+            format!("kernel code cannot use `{name}`: the GPU has no `std` and no heap"),
+            "help: use `core` and arrays; code for the host alone goes in another file",
+        ),
+        (None, Source::Library) => {
+            (format!("this does not compile for the GPU: {}", error.message), "note: the GPU's build is `no_std`")
+        }
+        (None, _) => (
+            format!("this does not compile for the GPU: {}", error.message),
+            "note: a file of kernels is compiled alone, so it can use only `core`, fft-kernel and its own sub-modules",
+        ),
+    };
+    let elsewhere = error.place.as_ref().filter(|_| owner.is_none());
+    let location = elsewhere.map(|Place { file, line, column }| format!("{}:{line}:{column}: ", file.display()));
+    Failure {
+        reporter: owner.or(in_file().next()).map(|extent| extent.key.clone()),
+        position: owner.and(error.place.as_ref()).map(|place| [place.line, place.column]),
+        // A library is `no_std` on the host too.
+        gpu_only: error.missing_from_std().is_some() && !matches!(source, Source::Library),
+        message: format!("{}{cause}\n{advice}", location.unwrap_or_default()),
+    }
+}

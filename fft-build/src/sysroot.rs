@@ -1,0 +1,110 @@
+//! `core` for the GPU, compiled once for each compiler and kept in the user's cache.
+//!
+//! Two plain rustc calls make it. `-Zbuild-std` would too, but fails offline and in a vendored project.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use fft_handoff::digest;
+
+use crate::directives;
+use crate::error::{Context, Result};
+use crate::package::Package;
+
+pub const TARGET: &str = "nvptx64-nvidia-cuda";
+
+/// For `core` and everything built on it. A panic becomes a `trap` in place, with no formatting code. Jump threading
+/// would copy a barrier into both arms of a branch.
+pub const FLAGS: [&str; 4] =
+    ["-Ctarget-cpu=sm_75", "-Zunstable-options", "-Cpanic=immediate-abort", "-Zmir-enable-passes=-JumpThreading"];
+
+const SOURCE_VARIABLE: &str = "FFT_KERNEL_RUST_SRC";
+const CACHE_VARIABLE: &str = "FFT_KERNEL_CACHE_DIR";
+
+/// The GPU has instructions for what this crate would supply.
+const BUILTINS: &str = "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n";
+
+/// The sysroot's folder, or the reason why there can be none and the cure.
+pub fn find_or_build(package: &Package) -> Result<Result<PathBuf>> {
+    if directives::watched_variable("DOCS_RS").is_some() {
+        return Ok(Err("this is a build of the documentation".into()));
+    }
+    let stated_source = directives::watched_variable(SOURCE_VARIABLE).map(|folder| package.project.join(folder));
+    let cache = cache_dir(package)?;
+    let sysroot = cache.join(digest((run(Command::new(&package.rustc).arg("-vV"))?, FLAGS)));
+    if sysroot.exists() {
+        return Ok(Ok(sysroot));
+    }
+
+    let toolchain =
+        Path::new(run(Command::new(&package.rustc).args(["--print", "sysroot"]))?.trim()).join("lib/rustlib");
+    let library = stated_source.clone().unwrap_or_else(|| toolchain.join("src/rust/library"));
+    let core = library.join("core/src/lib.rs");
+    if !core.exists() {
+        [&toolchain, &cache].into_iter().chain(&stated_source).for_each(|folder| directives::watch(folder));
+        let install = "install it with `rustup component add rust-src`";
+        return Ok(Err(match stated_source {
+            None => format!("rust-src is missing; {install}, or set {SOURCE_VARIABLE} to its `library` folder"),
+            Some(_) => {
+                format!("rust-src is missing, as there is no {}; unset {SOURCE_VARIABLE} and {install}", core.display())
+            }
+        }));
+    }
+
+    let lock_file = sysroot.with_extension("lock");
+    let lock = fs::File::create(&lock_file).writing(&lock_file)?;
+    lock.lock().writing(&lock_file)?;
+    if !sysroot.exists() {
+        // Renamed when whole, so that an interrupted build leaves nothing that looks finished.
+        let partial = sysroot.with_extension("partial");
+        build(&package.rustc, &core, &partial)?;
+        fs::rename(&partial, &sysroot).writing(&sysroot)?;
+    }
+    Ok(Ok(sysroot))
+}
+
+/// Where the user's cache folder cannot be written, as in a sandboxed build, the target folder stands in.
+fn cache_dir(package: &Package) -> Result<PathBuf> {
+    let create = |root: PathBuf| {
+        let folder = root.join("sysroots");
+        fs::create_dir_all(&folder).writing(&folder).map(|()| folder)
+    };
+    if let Some(stated) = directives::watched_variable(CACHE_VARIABLE) {
+        return create(package.project.join(stated));
+    }
+    let usual = dirs::cache_dir().and_then(|cache| create(cache.join("fft-kernel")).ok());
+    let writable = |folder: &PathBuf| {
+        fs::OpenOptions::new().create(true).append(true).open(folder.with_file_name("writable")).is_ok()
+    };
+    usual.filter(writable).map_or_else(|| create(package.work_dir()), Ok)
+}
+
+fn build(rustc: &Path, core: &Path, sysroot: &Path) -> Result<()> {
+    let libraries = sysroot.join("lib/rustlib").join(TARGET).join("lib");
+    fs::create_dir_all(&libraries).writing(&libraries)?;
+    let builtins = sysroot.join("builtins.rs");
+    fs::write(&builtins, BUILTINS).writing(&builtins)?;
+    for (name, root) in [("core", core), ("compiler_builtins", &builtins)] {
+        let mut command = Command::new(rustc);
+        command.env("RUSTC_BOOTSTRAP", "1").arg(root).args([
+            "--crate-name",
+            name,
+            "--crate-type=rlib",
+            "--edition=2024",
+        ]);
+        command.args(["--target", TARGET, "-O", "--cap-lints=allow", "-Zforce-unstable-if-unmarked"]).args(FLAGS);
+        run(command.arg("--sysroot").arg(sysroot).arg("--out-dir").arg(&libraries))
+            .during(format_args!("compile {}, which must be the source of exactly this rustc", root.display()))?;
+    }
+    Ok(())
+}
+
+/// The command's output, or the start of its complaint.
+fn run(command: &mut Command) -> Result<String> {
+    let output = command.output().during(format_args!("run {}", command.get_program().display()))?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    Err(String::from_utf8_lossy(&output.stderr).lines().take(10).collect::<Vec<_>>().join("\n"))
+}

@@ -1,0 +1,53 @@
+//! An FFT inside your own GPU kernel.
+//!
+//! [`macro@fft_kernel`] turns a function into a kernel with a launcher. Your code runs before and after the
+//! transform, and the row never leaves registers and shared memory.
+//!
+//! ```
+//! // src/kernels.rs, which build.rs hands to `fft_build::kernels`
+//! mod kernels {
+//!     use fft_kernel::prelude::*;
+//!
+//!     #[fft_kernel(size = 512, ty = c2r, dir = inverse, ept = 8)]
+//!     pub fn synthesize(fft: Fft, bins: Input<Complex<f32>>, gain: f32, out: Output<f32>) {
+//!         let spectrum = fft.load(bins).map(|_k, z| z * gain);
+//!         fft.store(out, fft.inverse(spectrum));
+//!     }
+//! }
+//!
+//! use fft_kernel::{Complex, Device};
+//!
+//! fn main() -> Result<(), fft_kernel::Error> {
+//!     let device = Device::cpu(); // or Device::best()?
+//!     let bins = device.upload(&vec![Complex::new(1.0_f32, 0.0); 10 * 257])?;
+//!     let mut out = device.zeros::<f32>(10 * 512)?;
+//!     kernels::synthesize::launch(&device, &bins, 0.5, &mut out)?;
+//!     assert_eq!(out.download()?[0], 256.0);
+//!     Ok(())
+//! }
+//! ```
+
+#![no_std]
+
+pub use fft_device::{
+    Bins, Complex, Description, DeviceCopy, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Points, Real,
+    Sample, Shape, math,
+};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use fft_host::{Buffer, Device, Error, ErrorKind, KernelInfo, Queue, Readable, Slice, SliceMut, Stream, Writable};
+pub use fft_macros::fft_kernel;
+
+/// What a file of kernels needs.
+pub mod prelude {
+    pub use crate::math::{self, ComplexMath as _, RealMath as _};
+    pub use crate::{Complex, Description, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Shape, fft_kernel};
+}
+
+/// What generated code needs. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use fft_device::internal::*;
+    pub use fft_device::target::Thread;
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use fft_host::internal::*;
+}

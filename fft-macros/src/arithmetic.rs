@@ -1,0 +1,97 @@
+//! Prints a [`Function`] of a program: one `let` for each rounding.
+
+use fft_codegen::Precision;
+use fft_codegen::program::{Bank, Function, Node, Operand, Source};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use crate::support::{ident, number};
+
+/// The variable that holds a bank.
+pub fn bank_name(bank: Bank) -> Ident {
+    ident(match bank {
+        Bank::Values => "x",
+        Bank::Mirror => "m",
+        Bank::Twiddles => "w",
+    })
+}
+
+/// The shortest literal that gives `value` back in this precision.
+pub fn float(value: f64, precision: Precision) -> Literal {
+    match precision {
+        Precision::F32 => Literal::f32_unsuffixed(value as f32),
+        Precision::F64 => Literal::f64_unsuffixed(value),
+    }
+}
+
+/// Whether the function takes `first_lane` after its banks.
+pub fn tests_lane(function: &Function) -> bool {
+    function.nodes.iter().any(|node| matches!(node, Node::IfFirstLane(_)))
+}
+
+pub fn print(function: &Function, precision: Precision) -> TokenStream {
+    let (name, summary) = (ident(&function.name), format!(" {}", function.summary));
+    let banks = function.banks.iter().map(|&(bank, len)| {
+        let (items, len) = ((0..len).map(|index| format_ident!("{}{index}", bank_name(bank))), number(len));
+        quote!([#(#items),*]: [Value; #len])
+    });
+    let first_lane = tests_lane(function).then(|| quote!(first_lane: bool));
+    let lines = function.nodes.iter().enumerate().map(|(index, &node)| {
+        let (name, value) = (format_ident!("t{index}"), expression(node, precision));
+        quote!(let #name = #value;)
+    });
+    let results = function.results.iter().map(|parts| {
+        let [re, im] = parts.map(|part| operand(part, precision));
+        quote!(Value { re: #re, im: #im })
+    });
+    let len = number(function.results.len());
+    quote! {
+        #[doc = #summary]
+        #[inline(always)]
+        fn #name(#(#banks,)* #first_lane) -> [Value; #len] {
+            #(#lines)*
+            [#(#results),*]
+        }
+    }
+}
+
+fn expression(node: Node, precision: Precision) -> TokenStream {
+    let operand = |value| operand(value, precision);
+    match node {
+        Node::Add([a, b]) => {
+            let (a, sign) = (operand(a), if b.negated { quote!(-) } else { quote!(+) });
+            let b = operand(Operand { negated: false, ..b });
+            quote!(#a #sign #b)
+        }
+        Node::Mul(operands) => {
+            let [a, b] = operands.map(operand);
+            quote!(#a * #b)
+        }
+        Node::Fma(operands) => {
+            let [a, b, c] = operands.map(operand);
+            quote!(fma(#a, #b, #c))
+        }
+        Node::IfFirstLane(operands) => {
+            let [first, others] = operands.map(operand);
+            quote!(if first_lane { #first } else { #others })
+        }
+    }
+}
+
+fn operand(Operand { source, negated }: Operand, precision: Precision) -> TokenStream {
+    let sign = negated.then(|| quote!(-));
+    match source {
+        Source::Const(bits) => {
+            let value = float(f64::from_bits(bits), precision);
+            quote!(#sign #value)
+        }
+        Source::Input(bank, index, part) => {
+            let (value, part) = (format_ident!("{}{index}", bank_name(bank)), ident(["re", "im"][part]));
+            quote!(#sign #value.#part)
+        }
+        Source::Node(index) => {
+            let value = format_ident!("t{index}");
+            quote!(#sign #value)
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Checks a kernel's signature, and sorts its parameters by how they cross to the device.
+
+use proc_macro2::Ident;
+use quote::{ToTokens, format_ident};
+use syn::ext::IdentExt;
+use syn::{
+    FnArg, GenericArgument, Pat, PatType, PathArguments, PathSegment, ReturnType, Signature, Type, TypeGroup,
+    TypeParen, TypeReference,
+};
+
+use crate::support::Errors;
+
+pub struct Parameter {
+    pub name: Ident,
+    pub role: Role,
+}
+
+pub enum Role {
+    Fft,
+    /// With the type of an item.
+    Rows(Rows, Type),
+    /// With the type of an item.
+    Slice(Type),
+    Value(Type),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rows {
+    Input,
+    Output,
+    InOut,
+}
+
+pub fn parameters(signature: &Signature) -> syn::Result<Vec<Parameter>> {
+    let mut errors = Errors::default();
+    check_qualifiers(signature, &mut errors);
+    let parameters: Vec<_> =
+        signature.inputs.iter().enumerate().filter_map(|(index, input)| errors.keep(parameter(index, input))).collect();
+
+    let mut ffts = signature.inputs.iter().filter(|input| matches!(input, FnArg::Typed(typed) if is_fft(&typed.ty)));
+    if ffts.next().is_none() {
+        errors.add(&signature.ident, "an FFT kernel needs a parameter for its FFT: add `fft: Fft`");
+    }
+    ffts.for_each(|extra| errors.add(extra, "a kernel has one `Fft`, which can transform any number of times"));
+
+    let all_understood = parameters.len() == signature.inputs.len();
+    if all_understood && !parameters.iter().any(|parameter| matches!(parameter.role, Role::Rows(..))) {
+        let message = "an FFT kernel needs an `Input<T>`, `Output<T>` or `InOut<T>`, which gives the number of rows";
+        errors.add(&signature.ident, message);
+    }
+    errors.or(parameters)
+}
+
+fn check_qualifiers(signature: &Signature, errors: &mut Errors) {
+    if let Some(token) = signature.asyncness {
+        errors.add(token, "a kernel cannot be `async`: remove it; `launch` already returns without waiting");
+    }
+    if !signature.generics.params.is_empty() {
+        errors
+            .add(&signature.generics, "a kernel cannot be generic: give it concrete types, and call a generic helper");
+    }
+    if let ReturnType::Type(_, returned) = &signature.output
+        && !matches!(bare(returned), Type::Tuple(unit) if unit.elems.is_empty())
+    {
+        errors.add(returned, "a kernel cannot return a value: store its results to an `Output<T>`");
+    }
+}
+
+fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter> {
+    let FnArg::Typed(PatType { attrs, pat, ty, .. }) = input else {
+        return Err(syn::Error::new_spanned(input, "a kernel cannot be a method: make it a free function"));
+    };
+    if let Some(condition) = attrs.iter().find(|attribute| attribute.path().is_ident("cfg")) {
+        return Err(syn::Error::new_spanned(condition, "a kernel's parameter cannot have `cfg`: put it on the kernel"));
+    }
+    let name = match &**pat {
+        Pat::Ident(binding) => binding.ident.clone(),
+        _ => format_ident!("parameter_{}", index + 1),
+    };
+    Ok(Parameter { name, role: role(ty).map_err(|message| syn::Error::new_spanned(ty, message))? })
+}
+
+fn role(ty: &Type) -> Result<Role, String> {
+    let cannot_cross = |advice: &str| Err(format!("this parameter cannot cross to the GPU: {advice}"));
+    match bare(ty) {
+        Type::Reference(reference) => match (bare(&reference.elem), reference.mutability) {
+            (Type::Slice(slice), None) => Ok(Role::Slice((*slice.elem).clone())),
+            (Type::Slice(_) | Type::Array(_), Some(_)) => {
+                Err("threads would race on a `&mut` slice: use `Output<T>`, or `InOut<T>` to work in place".into())
+            }
+            (_, Some(_)) => cannot_cross("a kernel gives its results through an `Output<T>`"),
+            (other, None) if name_of(other).as_deref() == Some("Fft") => {
+                Err("take the `Fft` by value: it is `Copy`".into())
+            }
+            (other, None) if name_of(other).as_deref() == Some("str") => cannot_cross("pass text as a `&[u8]`"),
+            _ => cannot_cross("it points into the host's memory; pass the value itself, or a slice `&[T]` of a buffer"),
+        },
+        Type::Ptr(_) => cannot_cross("use `&[T]` to read a buffer, and `Output<T>` to write one"),
+        Type::ImplTrait(_) => Err("a kernel cannot be generic: name a concrete type".into()),
+        Type::BareFn(_) | Type::TraitObject(_) => {
+            cannot_cross("the host's code is not there; call the function by name")
+        }
+        other => match name_of(other).as_deref() {
+            Some("Fft") if last_segment(other).is_some_and(|segment| segment.arguments.is_none()) => Ok(Role::Fft),
+            Some("Fft") => Err("write plain `Fft`: the attribute fills in its type".into()),
+            Some("Input") => rows(Rows::Input, other),
+            Some("Output") => rows(Rows::Output, other),
+            Some("InOut") => rows(Rows::InOut, other),
+            Some("Vec" | "Box" | "String" | "Rc" | "Arc" | "Buffer") => {
+                cannot_cross("take a slice `&[T]`, and pass `launch` a buffer from `device.upload`")
+            }
+            _ => Ok(Role::Value(ty.clone())),
+        },
+    }
+}
+
+fn rows(kind: Rows, ty: &Type) -> Result<Role, String> {
+    if let Some(PathSegment { arguments: PathArguments::AngleBracketed(arguments), .. }) = last_segment(ty)
+        && let Some(GenericArgument::Type(item)) = arguments.args.last()
+    {
+        return Ok(Role::Rows(kind, item.clone()));
+    }
+    Err(format!("`{kind:?}` needs the type of its items, as in `{kind:?}<Complex<f32>>`"))
+}
+
+/// Gives each `Fft` parameter its type argument, and keeps the user's token, so that their import is used.
+pub fn fill_in_fft(signature: &mut Signature, description: &impl ToTokens) {
+    fn fill(ty: &mut Type, arguments: &PathArguments) {
+        match ty {
+            Type::Group(TypeGroup { elem, .. })
+            | Type::Paren(TypeParen { elem, .. })
+            | Type::Reference(TypeReference { elem, .. }) => fill(elem, arguments),
+            Type::Path(path) => {
+                path.path.segments.iter_mut().rev().take(1).for_each(|last| last.arguments = arguments.clone())
+            }
+            _ => {}
+        }
+    }
+    let arguments = PathArguments::AngleBracketed(syn::parse_quote!(<#description>));
+    for input in &mut signature.inputs {
+        if let FnArg::Typed(typed) = input
+            && is_fft(&typed.ty)
+        {
+            fill(&mut typed.ty, &arguments);
+        }
+    }
+}
+
+/// Whether a parameter is meant as the FFT, even if it is written wrongly.
+fn is_fft(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Reference(reference) => is_fft(&reference.elem),
+        other => name_of(other).as_deref() == Some("Fft"),
+    }
+}
+
+/// A type without parentheses, or the invisible ones of a `macro_rules!` argument.
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(parenthesized) => bare(&parenthesized.elem),
+        _ => ty,
+    }
+}
+
+fn last_segment(ty: &Type) -> Option<&PathSegment> {
+    match ty {
+        Type::Path(path) if path.qself.is_none() => path.path.segments.last(),
+        _ => None,
+    }
+}
+
+fn name_of(ty: &Type) -> Option<String> {
+    last_segment(ty).map(|segment| segment.ident.unraw().to_string())
+}

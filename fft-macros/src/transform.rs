@@ -1,0 +1,130 @@
+//! Prints a [`Program`]: its twiddle table, its stages and their arithmetic.
+
+use fft_codegen::program::{Address, Bank, Stage, Step};
+use fft_codegen::{Index, Plan, Program, Scope};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use crate::arithmetic::{self, bank_name, float};
+use crate::support::{ident, number};
+
+/// The items that [`calls`] needs. They expect `Real`, `Value` and fft-kernel's private names in scope.
+pub fn items(plan: &Plan, program: &Program) -> TokenStream {
+    let precision = plan.config.precision;
+    let stages = program.stages.iter().map(|stage| print_stage(plan, program, stage));
+    let functions = program.functions.iter().map(|function| arithmetic::print(function, precision));
+    let table = (!program.twiddles.is_empty()).then(|| {
+        let len = number(program.twiddles.len());
+        let entries = program.twiddles.iter().map(|parts| {
+            let [re, im] = parts.map(|part| float(part, precision));
+            quote!([#re, #im])
+        });
+        quote! {
+            /// Roots of unity, each rounded once from a higher precision.
+            static TWIDDLES: Table<Real, #len> = Table([#(#entries),*]);
+        }
+    });
+    quote!(#(#stages)* #(#functions)* #table)
+}
+
+/// An expression that takes the registers `x` through these stages.
+pub fn calls(program: &Program, stages: &[usize]) -> TokenStream {
+    if stages.is_empty() {
+        return quote!(x);
+    }
+    let names = stages.iter().map(|&stage| ident(&program.stages[stage].name));
+    quote! {
+        unsafe {
+            let x = resize(x);
+            #(let x = #names(lane, x);)*
+            resize(x)
+        }
+    }
+}
+
+fn print_stage(plan: &Plan, program: &Program, stage: &Stage) -> TokenStream {
+    let (name, summary) = (ident(&stage.name), format!(" {}", stage.summary));
+    let (inputs, outputs) = (number(stage.inputs), number(stage.outputs));
+    let steps = stage.steps.iter().map(|step| print_step(plan, program, step));
+    quote! {
+        #[doc = #summary]
+        #[inline]
+        unsafe fn #name(lane: Lane<Real>, x: [Value; #inputs]) -> [Value; #outputs] {
+            unsafe {
+                #(#steps)*
+                x
+            }
+        }
+    }
+}
+
+fn print_step(plan: &Plan, program: &Program, step: &Step) -> TokenStream {
+    match step {
+        Step::Barrier if plan.scope() == Scope::Warp => quote!(lane.warp_barrier();),
+        Step::Barrier => quote!(lane.block_barrier();),
+        Step::Write(addresses) => {
+            let (bases, places) = places("to", &quote!(lane.shared), addresses);
+            let writes = places.iter().enumerate().map(|(slot, (base, offset))| {
+                let slot = number(slot);
+                quote!(#base.write(#offset, x[#slot]);)
+            });
+            quote!(#bases #(#writes)*)
+        }
+        Step::Read(bank, addresses) => {
+            let (prefix, memory) =
+                if *bank == Bank::Twiddles { ("roots", quote!(TWIDDLES.at)) } else { ("from", quote!(lane.shared)) };
+            let (bases, places) = places(prefix, &memory, addresses);
+            let (name, reads) = (bank_name(*bank), places.iter().map(|(base, offset)| quote!(#base.read(#offset))));
+            quote!(#bases let #name = [#(#reads),*];)
+        }
+        Step::Apply(function) => {
+            let function = &program.functions[*function];
+            let (name, banks) = (ident(&function.name), function.banks.iter().map(|&(bank, _)| bank_name(bank)));
+            let first_lane = arithmetic::tests_lane(function).then(|| quote!(lane.number == 0));
+            quote!(let x = lane.compute(#[inline(always)] || #name(#(#banks,)* #first_lane));)
+        }
+    }
+}
+
+/// A `let` for each distinct base, and each address as one of those variables and an offset.
+fn places(
+    prefix: &str,
+    memory: &TokenStream,
+    addresses: &[Address],
+) -> (TokenStream, Vec<(proc_macro2::Ident, proc_macro2::Literal)>) {
+    let (mut bindings, mut places) = (TokenStream::new(), Vec::new());
+    for (run, same_base) in addresses.chunk_by(|a, b| a.base == b.base).enumerate() {
+        let name = if run == 0 { ident(prefix) } else { format_ident!("{prefix}_{}", run + 1) };
+        let base = index(&same_base[0].base, Binding::Loosest);
+        bindings.extend(quote!(let #name = #memory(#base);));
+        places.extend(same_base.iter().map(|address| (name.clone(), number(address.offset))));
+    }
+    (bindings, places)
+}
+
+/// How tightly the operator around an expression binds.
+#[derive(Clone, Copy, PartialEq)]
+enum Binding {
+    Loosest,
+    TighterThanSum,
+}
+
+fn index(value: &Index, around: Binding) -> TokenStream {
+    let sum = |a, sign: TokenStream, b| {
+        let (a, b) = (index(a, Binding::Loosest), index(b, Binding::TighterThanSum));
+        if around == Binding::Loosest { quote!(#a #sign #b) } else { quote!((#a #sign #b)) }
+    };
+    let product = |a, sign: TokenStream, &b| {
+        let (a, b) = (index(a, Binding::TighterThanSum), number(b));
+        quote!(#a #sign #b)
+    };
+    match value {
+        Index::Lane => quote!(lane.number),
+        &Index::Const(value) => quote::ToTokens::into_token_stream(number(value)),
+        Index::Add(a, b) => sum(a, quote!(+), b),
+        Index::Sub(a, b) => sum(a, quote!(-), b),
+        Index::Mul(a, b) => product(a, quote!(*), b),
+        Index::Div(a, b) => product(a, quote!(/), b),
+        Index::Rem(a, b) => product(a, quote!(%), b),
+    }
+}
