@@ -14,8 +14,9 @@ use crate::shim::{PROFILE, Shim};
 use crate::sysroot::{FLAGS, TARGET};
 
 /// A call would put a fragment on the stack, so everything is inlined. The features are for the generated entries.
-const KERNEL_FLAGS: [&str; 3] = [
+const KERNEL_FLAGS: [&str; 4] = [
     "-Cllvm-args=-inline-threshold=1000000",
+    "-Cllvm-args=-inline-cold-callsite-threshold=1000000",
     "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",
     "--cap-lints=warn",
 ];

@@ -112,10 +112,21 @@ impl<T: Copy> Destination for InOut<'_, T> {
     }
 }
 
-/// Whether neighbouring items can move as one. A slice may start at an odd item, so this is known only at run time.
+/// Moves neighbouring items as one where it can. A slice may start at an odd item, so that is known only at run time.
 #[inline(always)]
-fn moves_in_pairs<T, S: Shape>(buffer: Address<T>, row_len: usize) -> bool {
-    S::PAIRED && row_len.is_multiple_of(2) && buffer.0.addr().is_multiple_of(wide_align::<[T; 2]>())
+fn in_pairs_or_singly<T, S: Shape, Moved>(
+    buffer: Address<T>,
+    row_len: usize,
+    in_pairs: impl FnOnce() -> Moved,
+    singly: impl FnOnce() -> Moved,
+) -> Moved {
+    if !S::PAIRED || !row_len.is_multiple_of(2) {
+        singly()
+    } else if buffer.0.addr().is_multiple_of(wide_align::<[T; 2]>()) {
+        in_pairs()
+    } else {
+        crate::target::apart(singly)
+    }
 }
 
 /// # Safety
@@ -131,11 +142,12 @@ unsafe fn load_row<T: Copy, K: Description>(
     // SAFETY: `build` asks only for items of the row. A paired row has an even length, so a pair is whole.
     unsafe {
         let at = |slot| first.add(item::<K::InputShape>(0, slot));
-        if moves_in_pairs::<T, K::InputShape>(buffer, row_len) {
-            Fragment::build(lane, |slot| read_wide(at(slot & !1).cast::<[T; 2]>())[slot & 1])
-        } else {
-            Fragment::build(lane, |slot| read_wide(at(slot)))
-        }
+        in_pairs_or_singly::<T, K::InputShape, _>(
+            buffer,
+            row_len,
+            || Fragment::build(lane, |slot| read_wide(at(slot & !1).cast::<[T; 2]>())[slot & 1]),
+            || Fragment::build(lane, |slot| read_wide(at(slot))),
+        )
     }
 }
 
@@ -158,18 +170,16 @@ unsafe fn store_row<T: Copy, K: Description, S: Shape>(
     // item after an even one.
     unsafe {
         let at = |slot| first.add(item::<S>(0, slot));
-        if moves_in_pairs::<T, S>(buffer, row_len) {
-            <S::Of as Description>::Slots::<()>::build(|slot| {
-                if slot % 2 == 0 && stored(slot) {
-                    write_wide(at(slot).cast(), [fragment.get_unchecked(slot), fragment.get_unchecked(slot + 1)]);
-                }
-            });
-        } else {
-            <S::Of as Description>::Slots::<()>::build(|slot| {
-                if stored(slot) {
-                    write_wide(at(slot), fragment.get_unchecked(slot));
-                }
-            });
-        }
+        let pair = |slot: usize| {
+            if slot.is_multiple_of(2) && stored(slot) {
+                write_wide(at(slot).cast(), [fragment.get_unchecked(slot), fragment.get_unchecked(slot + 1)]);
+            }
+        };
+        let single = |slot| {
+            if stored(slot) {
+                write_wide(at(slot), fragment.get_unchecked(slot));
+            }
+        };
+        in_pairs_or_singly::<T, S, <S::Of as Description>::Slots<()>>(buffer, row_len, || Array::build(pair), || Array::build(single));
     }
 }

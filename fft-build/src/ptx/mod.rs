@@ -63,17 +63,21 @@ fn reachable<'a>(module: &'a Module, entry: &'a Item) -> HashSet<&'a str> {
 }
 
 fn is_trap(line: &str) -> bool {
-    line.trim() == "trap;"
+    line.trim_start().starts_with("trap;")
 }
 
 /// `trap` would ruin the context. Instead, a panic writes its kernel's id to the flag, unless an earlier one has,
 /// and ends its thread. `load` puts the flag's address in `%panic0` and the id in `%panic1`.
-fn replace_traps(text: &str, load: &str) -> String {
-    let report = format!(
-        "\t{{ .reg .b64 %panic<3>; .reg .pred %first_panic; {load} ld.volatile.u64 %panic2, [%panic0]; \
-         setp.eq.u64 %first_panic, %panic2, 0; @%first_panic st.volatile.u64 [%panic0], %panic1; exit; }}"
-    );
-    text.lines().flat_map(|line| [if is_trap(line) { &report } else { line }, "\n"]).collect()
+fn replace_traps(function: &str, load: &str) -> String {
+    let Some((body, _)) = function.rsplit_once('}').filter(|_| function.lines().any(is_trap)) else {
+        return function.into();
+    };
+    let body: String = body.lines().flat_map(|line| [if is_trap(line) { "\tbra $L__panic;" } else { line }, "\n"]).collect();
+    format!(
+        "{body}$L__panic:\n\t{{ .reg .b64 %panic<3>; .reg .pred %first_panic; {load}\n\
+         \tld.volatile.u64 %panic2, [%panic0]; setp.eq.u64 %first_panic, %panic2, 0;\n\
+         \t@%first_panic st.volatile.u64 [%panic0], %panic1; }}\n\texit;\n}}\n"
+    )
 }
 
 fn undefined_function(symbol: &str, marker: &Marker) -> Failure {

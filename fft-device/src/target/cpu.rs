@@ -122,6 +122,12 @@ impl Thread {
     }
 }
 
+/// Runs the rare arm of a branch.
+#[inline(always)]
+pub fn apart<T>(arm: impl FnOnce() -> T) -> T {
+    arm()
+}
+
 /// Baseline x86-64 has no FMA, so `mul_add` would be a library call. `arithmetic` must be `#[inline(always)]`.
 #[inline(always)]
 pub fn with_fma<T>(arithmetic: impl FnOnce() -> T) -> T {

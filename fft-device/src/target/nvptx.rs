@@ -76,6 +76,17 @@ impl Thread {
     }
 }
 
+/// Runs the rare arm of a branch, fenced so that LLVM cannot merge its memory accesses with the other arm's.
+#[inline(always)]
+pub fn apart<T>(arm: impl FnOnce() -> T) -> T {
+    // SAFETY: it is a comment.
+    let fence = || unsafe { asm!("// rare path", options(nostack)) };
+    fence();
+    let result = arm();
+    fence();
+    result
+}
+
 /// A GPU always has FMA.
 #[inline(always)]
 pub fn with_fma<T>(arithmetic: impl FnOnce() -> T) -> T {
