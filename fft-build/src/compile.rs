@@ -70,6 +70,9 @@ fn cargo(package: &Package, sysroot: &Path, target_dir: &Path) -> Result<Command
         command.env_remove(name);
     }
     let flags = [&FLAGS[..], &KERNEL_FLAGS, &["--sysroot", text(sysroot)?]].concat();
+    // For tools that lint or inspect the GPU's side.
+    let flags_file = package.work_dir().join("rustflags");
+    fs::write(&flags_file, flags.join("\n")).writing(&flags_file)?;
     command
         // From there it sees the project's cargo configuration, such as vendored sources.
         .current_dir(&package.project)

@@ -30,13 +30,13 @@ pub fn find_or_build(package: &Package) -> Result<Result<PathBuf>> {
     if directives::watched_variable("DOCS_RS").is_some() {
         return Ok(Err("this is a build of the documentation".into()));
     }
-    let stated_source = directives::watched_variable(SOURCE_VARIABLE).map(|folder| package.project.join(folder));
     let cache = cache_dir(package)?;
     let sysroot = cache.join(digest((run(Command::new(&package.rustc).arg("-vV"))?, FLAGS)));
     if sysroot.exists() {
         return Ok(Ok(sysroot));
     }
 
+    let stated_source = directives::watched_variable(SOURCE_VARIABLE).map(|folder| package.project.join(folder));
     let toolchain =
         Path::new(run(Command::new(&package.rustc).args(["--print", "sysroot"]))?.trim()).join("lib/rustlib");
     let library = stated_source.clone().unwrap_or_else(|| toolchain.join("src/rust/library"));

@@ -12,7 +12,8 @@ pub(crate) fn ept(config: &Config) -> usize {
     let values = match (config.precision, config.size / samples_per_value) {
         (_, ..=8) => 2,
         (_, ..=32) => 4,
-        (_, ..=128) | (_, 512) => 8,
+        (_, 64) if config.is_real() => 4,
+        (_, ..=128) | (Precision::F64, 512) => 8,
         (Precision::F32, 1024 | 8192..) => 32,
         _ => 16,
     };
@@ -29,7 +30,8 @@ pub(crate) fn ffts_per_block(row_threads: usize) -> usize {
 pub(crate) fn register_cap(data_registers: usize, block_threads: usize) -> Option<usize> {
     match data_registers {
         64 => Some(128),
-        32 if block_threads >= 512 => Some(64),
+        ..=32 if block_threads >= 512 => Some(64),
+        32 if block_threads >= 256 => Some(80),
         _ => None,
     }
 }

@@ -180,6 +180,11 @@ unsafe fn store_row<T: Copy, K: Description, S: Shape>(
                 write_wide(at(slot), fragment.get_unchecked(slot));
             }
         };
-        in_pairs_or_singly::<T, S, <S::Of as Description>::Slots<()>>(buffer, row_len, || Array::build(pair), || Array::build(single));
+        in_pairs_or_singly::<T, S, <S::Of as Description>::Slots<()>>(
+            buffer,
+            row_len,
+            || Array::build(pair),
+            || Array::build(single),
+        );
     }
 }

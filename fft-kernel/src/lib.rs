@@ -40,7 +40,9 @@ pub use fft_macros::fft_kernel;
 /// What a file of kernels needs.
 pub mod prelude {
     pub use crate::math::{self, ComplexMath as _, RealMath as _};
-    pub use crate::{Complex, Description, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Shape, fft_kernel};
+    pub use crate::{
+        Bins, Complex, Description, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Points, Shape, fft_kernel,
+    };
 }
 
 /// What generated code needs. It changes without notice.

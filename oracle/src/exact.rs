@@ -7,8 +7,8 @@ const ROOT_BITS: u32 = 62;
 /// Fraction bits of the data. A product then has 122, and loses 20 to make room for the sum.
 const DATA_BITS: u32 = 60;
 const HEADROOM: u32 = 20;
-/// Output items to check; each costs N products.
-const SAMPLES: usize = 4096;
+/// Each output item costs N products, so long rows are sampled: as many items as this allows, and at least 4096.
+const PRODUCTS: usize = 1 << 24;
 
 pub fn error(transform: Transform, size: usize, scale: f64, input: &[Complex64], output: &[Complex64]) -> f64 {
     let roots: Vec<[i64; 2]> = (0..size).map(|j| root(j, size)).collect();
@@ -18,12 +18,13 @@ pub fn error(transform: Transform, size: usize, scale: f64, input: &[Complex64],
     };
     let unit = 2_f64.powi((ROOT_BITS + DATA_BITS - HEADROOM) as i32);
     let product = |a: i64, b: i64| (i128::from(a) * i128::from(b)) >> HEADROOM;
+    let samples = (PRODUCTS / size).max(4096);
     let mut random = fastrand::Rng::with_seed(1);
     let (mut error, mut energy) = (0.0, 0.0);
     let rows = input.chunks(transform.input_len(size)).zip(output.chunks(transform.output_len(size)));
     for (row, results) in rows {
         let row: Vec<[i64; 2]> = transform.whole_row(size, row).iter().map(|z| [fixed(z.re), fixed(z.im)]).collect();
-        for (k, result) in results.iter().enumerate().filter(|_| random.usize(..output.len()) < SAMPLES) {
+        for (k, result) in results.iter().enumerate().filter(|_| random.usize(..output.len()) < samples) {
             let step = if transform.is_forward() { k } else { size - k };
             let (mut sum, mut turn) = ([0_i128; 2], 0);
             for &[re, im] in &row {

@@ -4,7 +4,9 @@
 //! a direct DFT in 128-bit fixed point.
 
 mod exact;
+mod item;
 
+pub use item::{Item, narrow, poison, widen};
 use rustfft::FftPlanner;
 pub use rustfft::num_complex::Complex64;
 

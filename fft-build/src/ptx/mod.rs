@@ -40,7 +40,7 @@ fn extract(module: &Module, entry: &Item, marker: &Marker) -> Result<String, Fai
     if support.iter().any(|item| item.text.lines().any(is_trap)) {
         ptx += &format!(".shared .align 16 .b8 {PANIC_SLOT}[16];\n");
         prologue = format!(
-            "\n\t{{ .reg .b64 %panic<2>; {from_parameters} st.shared.v2.u64 [{PANIC_SLOT}], {{%panic0, %panic1}}; }}"
+            "\n\t{{ .reg .b64 %panic<2>; {from_parameters} st.shared.v2.u64 [{PANIC_SLOT}], {{%panic0, %panic1}}; bar.sync 0; }}"
         );
     }
     for item in support {
@@ -72,7 +72,8 @@ fn replace_traps(function: &str, load: &str) -> String {
     let Some((body, _)) = function.rsplit_once('}').filter(|_| function.lines().any(is_trap)) else {
         return function.into();
     };
-    let body: String = body.lines().flat_map(|line| [if is_trap(line) { "\tbra $L__panic;" } else { line }, "\n"]).collect();
+    let body: String =
+        body.lines().flat_map(|line| [if is_trap(line) { "\tbra $L__panic;" } else { line }, "\n"]).collect();
     format!(
         "{body}$L__panic:\n\t{{ .reg .b64 %panic<3>; .reg .pred %first_panic; {load}\n\
          \tld.volatile.u64 %panic2, [%panic0]; setp.eq.u64 %first_panic, %panic2, 0;\n\

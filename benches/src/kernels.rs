@@ -1,0 +1,74 @@
+//! The kernels that are timed, written as a user would write them.
+
+/// A module for each set of options, and on the host a list of them. All take the same parameters, used or not.
+macro_rules! family {
+    ($family:ident($input:ty => $output:ty) $common:tt $body:tt $($name:ident $options:tt)*) => {
+        pub mod $family {
+            use fft_kernel::prelude::*;
+
+            $(family!(@kernel $name($input => $output) $common $options $body);)*
+
+            #[cfg(not(target_arch = "nvptx64"))]
+            pub const ALL: &[crate::ours::Kernel<$input, $output>] = &[$(crate::ours::Kernel {
+                size: $name::Kernel::SIZE,
+                ept: $name::Kernel::EPT,
+                launch: |device, x, filter, repeats, y| $name::launch(device, x, filter, repeats, y),
+            }),*];
+        }
+    };
+    (@kernel $name:ident($input:ty => $output:ty) ($($common:tt)*) ($($options:tt)*)
+        (|$fft:ident, $row:ident, $filter:pat_param, $repeats:pat_param| $body:expr)) => {
+        #[fft_kernel($($common)*, $($options)*)]
+        pub fn $name($fft: Fft, x: Input<$input>, $filter: &[Complex<f32>], $repeats: u32, y: Output<$output>) {
+            let $row = $fft.load(x);
+            $fft.store(y, $body);
+        }
+    };
+}
+
+macro_rules! to_4096 {
+    ($($family:tt)*) => {
+        family! { $($family)*
+            n64(size = 64) n128(size = 128) n256(size = 256) n512(size = 512) n1024(size = 1024) n2048(size = 2048)
+            n4096(size = 4096)
+        }
+    };
+}
+
+macro_rules! to_16384 {
+    ($($family:tt)*) => {
+        to_4096! { $($family)* n8192(size = 8192) n16384(size = 16384) }
+    };
+}
+
+to_16384!(c2c(Complex<f32> => Complex<f32>) (dir = forward) (|fft, x, _, _| fft.forward(x)));
+to_16384!(r2c(f32 => Complex<f32>) (ty = r2c) (|fft, x, _, _| fft.forward(x)));
+to_16384!(c2r(Complex<f32> => f32) (ty = c2r) (|fft, x, _, _| fft.inverse(x)));
+to_4096!(c2c_f64(Complex<f64> => Complex<f64>) (dir = forward, precision = f64) (|fft, x, _, _| fft.forward(x)));
+to_4096!(r2c_f64(f64 => Complex<f64>) (ty = r2c, precision = f64) (|fft, x, _, _| fft.forward(x)));
+to_4096!(c2r_f64(Complex<f64> => f64) (ty = c2r, precision = f64) (|fft, x, _, _| fft.inverse(x)));
+
+to_16384! {
+    convolve(Complex<f32> => Complex<f32>) (dir = both)
+    (|fft, x, filter, _| fft.inverse(fft.forward(x).map(|k, z| z * filter[k])))
+}
+
+family! {
+    repeat(Complex<f32> => Complex<f32>) (dir = forward)
+    (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
+    n64_e8(size = 64, ept = 8) n64_e16(size = 64, ept = 16)
+    n128_e8(size = 128, ept = 8) n128_e16(size = 128, ept = 16)
+    n256_e16(size = 256, ept = 16) n256_e32(size = 256, ept = 32)
+    n512_e16(size = 512, ept = 16) n512_e32(size = 512, ept = 32)
+    n1024_e16(size = 1024, ept = 16) n1024_e32(size = 1024, ept = 32)
+    n2048_e16(size = 2048, ept = 16) n2048_e32(size = 2048, ept = 32)
+    n4096_e16(size = 4096, ept = 16) n4096_e32(size = 4096, ept = 32)
+    n8192_e16(size = 8192, ept = 16) n8192_e32(size = 8192, ept = 32)
+    n16384_e16(size = 16384, ept = 16) n16384_e32(size = 16384, ept = 32)
+}
+
+family! {
+    round_trip(f32 => f32) (size = 512, ty = r2c, dir = both)
+    (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.inverse(fft.forward(x))))
+    e8(ept = 8) e16(ept = 16) e32(ept = 32)
+}

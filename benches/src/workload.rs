@@ -1,0 +1,66 @@
+//! What every contender must compute: a few seeded rows, repeated to fill the buffers, and their right results.
+
+use fft_oracle::{Complex64, Precision, Transform, error_bound, relative_error, steady_rows};
+
+/// Points in a launch: far more than the caches hold.
+pub const POINTS: usize = 1 << 26;
+
+pub struct Workload {
+    pub size: usize,
+    pub precision: Precision,
+    pub input: Vec<Complex64>,
+    pub expected: Vec<Complex64>,
+    pub filter: Vec<Complex64>,
+    /// What a kernel with a loop is told.
+    pub repeats: u32,
+    /// Transforms that each row goes through.
+    pub transforms: u32,
+    /// Set where the result is one transform, whose error the oracle can find exactly.
+    plain: Option<Transform>,
+}
+
+impl Workload {
+    pub fn once(transform: Transform, size: usize, precision: Precision) -> Self {
+        let mut input = transform.random_rows(size, steady_rows(size), precision, 1);
+        if transform == Transform::C2r {
+            // The peers' results are undefined otherwise.
+            input.chunks_mut(size / 2 + 1).for_each(|row| (row[0].im, row[size / 2].im) = (0.0, 0.0));
+        }
+        let (expected, filter) =
+            (transform.apply(size, &input), Transform::Forward.random_rows(size, 1, Precision::F32, 2));
+        Self { size, precision, input, expected, filter, repeats: 1, transforms: 1, plain: Some(transform) }
+    }
+
+    pub fn convolution(size: usize) -> Self {
+        let forward = Self::once(Transform::Forward, size, Precision::F32);
+        let product: Vec<_> = forward.expected.iter().zip(forward.filter.iter().cycle()).map(|(z, h)| z * h).collect();
+        Self { expected: Transform::Inverse.apply(size, &product), transforms: 2, plain: None, ..forward }
+    }
+
+    /// Ten transforms, taken from `cycle` in turn.
+    pub fn repeated(cycle: &[Transform], size: usize) -> Self {
+        let first = Self::once(cycle[0], size, Precision::F32);
+        let expected = cycle.iter().cycle().take(10).fold(first.input.clone(), |rows, next| next.apply(size, &rows));
+        Self { expected, repeats: 10 / cycle.len() as u32, transforms: 10, plain: None, ..first }
+    }
+
+    pub fn rows(&self) -> usize {
+        POINTS / self.size
+    }
+
+    /// How often the seeded rows repeat.
+    pub fn tiles(&self) -> usize {
+        self.rows() / steady_rows(self.size)
+    }
+
+    pub fn error(&self, tile: &[Complex64]) -> f64 {
+        match self.plain {
+            Some(transform) => transform.error(self.size, self.precision, 1.0, &self.input, tile),
+            None => relative_error(tile, &self.expected),
+        }
+    }
+
+    pub fn error_bound(&self) -> f64 {
+        f64::from(self.transforms) * error_bound(self.size, self.precision)
+    }
+}

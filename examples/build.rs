@@ -1,0 +1,5 @@
+//! Compiles each example's kernels for the GPU.
+
+fn main() {
+    fft_build::kernels("spectrogram/kernels.rs");
+}

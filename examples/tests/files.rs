@@ -1,0 +1,116 @@
+//! The examples' readers and writers.
+
+use std::io::Cursor;
+
+use fft_examples::picture::{Axis, HeatMap};
+use fft_examples::{output, wav};
+use hound::{SampleFormat, WavSpec, WavWriter};
+
+const SIGNAL: [f32; 4] = [0.0, 0.5, -1.0, 0.25];
+
+fn read(bytes: &[u8]) -> Result<wav::Recording, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    wav::read(file.path()).map_err(|error| format!("{error:#}"))
+}
+
+/// [`SIGNAL`] in the first channel, and silence in the others.
+fn written(sample_format: SampleFormat, bits: u16, channels: u16) -> Vec<u8> {
+    let mut file = Cursor::new(Vec::new());
+    let spec = WavSpec { channels, sample_rate: 22_051, bits_per_sample: bits, sample_format };
+    let mut writer = WavWriter::new(&mut file, spec).unwrap();
+    for sample in
+        SIGNAL.iter().flat_map(|&sample| (0..channels).map(move |channel| if channel == 0 { sample } else { 0.0 }))
+    {
+        match sample_format {
+            SampleFormat::Float => writer.write_sample(sample).unwrap(),
+            SampleFormat::Int => {
+                writer.write_sample((f64::from(sample) * 2_f64.powi(i32::from(bits) - 1)) as i32).unwrap()
+            }
+        }
+    }
+    writer.finalize().unwrap();
+    file.into_inner()
+}
+
+/// The plain 44-byte header, then 16-bit samples.
+fn plain() -> Vec<u8> {
+    written(SampleFormat::Int, 16, 1)
+}
+
+fn patched(at: usize, bytes: &[u8]) -> Vec<u8> {
+    let mut file = plain();
+    file[at..at + bytes.len()].copy_from_slice(bytes);
+    file
+}
+
+#[test]
+fn every_sample_format_and_channel_count_is_read() {
+    let formats = [8, 16, 24, 32].map(|bits| (SampleFormat::Int, bits)).into_iter().chain([(SampleFormat::Float, 32)]);
+    for ((format, bits), channels) in formats.flat_map(|format| [1, 2, 64].map(|channels| (format, channels))) {
+        let recording = read(&written(format, bits, channels)).unwrap();
+        assert_eq!(recording.samples, SIGNAL.map(|sample| sample / f32::from(channels)), "{bits} bits × {channels}");
+        assert_eq!(recording.rate, 22_051);
+    }
+    let mut doubles = patched(20, &[3]);
+    doubles.splice(32.., [8, 0, 64, 0].into_iter().chain(*b"data\x08\0\0\0").chain(0.75_f64.to_le_bytes()));
+    assert_eq!(read(&doubles).unwrap().samples, [0.75]);
+}
+
+#[test]
+fn odd_chunks_trailing_tags_and_streamed_lengths_are_read() {
+    let tagged = [&plain()[..36], b"LIST\x03\0\0\0abc\0", &plain()[36..], b"id3 \x02\0\0\0hi"].concat();
+    for file in [tagged, patched(40, &[0xFF; 4]), patched(40, &[0; 4])] {
+        assert_eq!(read(&file).unwrap().samples, SIGNAL);
+    }
+}
+
+#[test]
+fn other_files_are_refused_with_the_cause() {
+    let mut not_a_number = written(SampleFormat::Float, 32, 1);
+    not_a_number.splice(not_a_number.len() - 4.., f32::NAN.to_le_bytes());
+    let files = [
+        (Vec::new(), "it is empty"),
+        (b"ID3\x04 an MP3 file".to_vec(), "not a WAV file"),
+        (plain()[..47].to_vec(), "cut short: 3 of 8 bytes"),
+        (patched(40, &[0; 4])[..44].to_vec(), "no samples"),
+        (patched(20, &[2]), "compressed (format 0x0002)"),
+        (patched(22, &[0]), "0 channels"),
+        (patched(34, &[64]), "64 bits"),
+        (not_a_number, "sample 3 is NaN"),
+    ];
+    for (file, cause) in files {
+        let error = read(&file).unwrap_err();
+        assert!(error.starts_with("cannot read") && error.contains(cause), "{error}");
+    }
+    (0..plain().len()).for_each(|length| assert!(read(&plain()[..length]).is_err(), "{length} bytes"));
+}
+
+#[test]
+fn a_failed_write_leaves_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = output::write(&folder.path().join("missing/out.png"), b"x").unwrap_err();
+    assert!(format!("{error:#}").contains("there is no folder"));
+    assert!(output::write(folder.path(), b"x").is_err());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    assert!(output::check_distinct(&folder.path().join("."), folder.path()).is_err());
+}
+
+#[test]
+fn a_heat_map_keeps_a_lone_peak_in_its_place() {
+    let mut columns = vec![vec![0.0; 2000]; 4000];
+    columns[1000][1500] = 1.0;
+    let axis = |label| Axis { label, range: 0.0..1.0 };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    HeatMap { title: "Peak", x: axis("x"), y: axis("y"), colour: axis("z"), columns: &columns }
+        .save(file.path())
+        .unwrap();
+
+    let mut reader = png::Decoder::new(Cursor::new(std::fs::read(file.path()).unwrap())).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let width = reader.next_frame(&mut pixels).unwrap().width as usize;
+    let yellow = (0..).zip(pixels.chunks(3)).filter(|(_, rgb)| rgb[0] > 240 && rgb[2] < 60);
+    let in_map: Vec<_> =
+        yellow.map(|(index, _): (usize, _)| (index % width, index / width)).filter(|&(x, _)| x < 1150).collect();
+    assert!(matches!(in_map[..], [(340..370, 170..200)]), "{in_map:?}");
+}

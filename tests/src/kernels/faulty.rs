@@ -1,0 +1,31 @@
+//! Kernels with bugs that the types cannot stop.
+
+use fft_kernel::prelude::*;
+
+/// Panics between two transforms, in the threads whose bins are past the end of `gains`.
+#[fft_kernel(size = 512, dir = both)]
+pub fn weigh_bins(fft: Fft, x: Input<Complex<f32>>, gains: &[f32], y: Output<Complex<f32>>) {
+    let spectrum = fft.forward(fft.load(x)).map(|k, z| z * gains[k]);
+    fft.store(y, fft.inverse(spectrum));
+}
+
+#[inline(never)]
+fn look_up(table: &[f32], index: usize) -> f32 {
+    table[index]
+}
+
+/// Panics in a function that is not inlined.
+#[fft_kernel(size = 64, dir = forward)]
+pub fn weigh_rows(fft: Fft, x: Input<Complex<f32>>, gains: &[f32], y: Output<Complex<f32>>) {
+    let gain = look_up(gains, fft.row());
+    fft.store(y, fft.forward(fft.load(x)).map(|_, z| z * gain));
+}
+
+pub const DIVERGENT_LINE: u32 = line!() + 5;
+
+#[fft_kernel(size = 64, dir = forward, ffts_per_block = 2)]
+pub fn first_row_only(fft: Fft, rows: InOut<Complex<f32>>) {
+    if fft.row() == 0 {
+        fft.store(rows, fft.forward(fft.load(rows)));
+    }
+}

@@ -1,0 +1,6 @@
+//! Compiled for the host and for the GPU.
+
+pub mod faulty;
+pub mod fused;
+pub mod matrix;
+pub mod pitfalls;

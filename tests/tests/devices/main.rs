@@ -1,0 +1,66 @@
+//! Tests that run kernels. Each body runs on the checking CPU device and on the first CUDA card.
+//!
+//! Without a card, the `cuda::` tests are reported as ignored; `--include-ignored` makes that a failure.
+
+mod errors;
+mod fused;
+mod pitfalls;
+mod streams;
+mod transforms;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use fft_kernel::{Device, ErrorKind};
+use libtest_mimic::{Arguments, Trial};
+
+#[derive(Clone, Copy, PartialEq)]
+enum On {
+    Both,
+    Cpu,
+    Gpu,
+}
+
+struct Suite {
+    trials: Vec<Trial>,
+    has_gpu: bool,
+}
+
+impl Suite {
+    /// Each run opens its own device, so that one test's fault cannot reach another.
+    fn add(&mut self, on: On, name: &str, body: impl Fn(&Device) + Send + Sync + 'static) {
+        let body = Arc::new(body);
+        let trial = |prefix, open: fn() -> Device| {
+            let body = body.clone();
+            Trial::test(format!("{prefix}::{name}"), move || {
+                body(&open());
+                Ok(())
+            })
+        };
+        if on != On::Gpu {
+            self.trials.push(trial("cpu", Device::cpu_checked));
+        }
+        if on != On::Cpu {
+            self.trials.push(trial("cuda", || Device::cuda(0).unwrap()).with_ignored_flag(!self.has_gpu));
+        }
+    }
+}
+
+/// Adds functions of the calling module under their own names.
+#[macro_export]
+macro_rules! add {
+    ($suite:ident, $on:ident: $($test:ident),* $(,)?) => {
+        $($suite.add($crate::On::$on, concat!(module_path!(), "::", stringify!($test)).trim_start_matches("devices::"), $test);)*
+    };
+}
+
+fn main() -> ExitCode {
+    // Held to the end, so that the card's context is made once.
+    let gpu = Device::cuda(0);
+    let absent = gpu.as_ref().is_err_and(|error| error.kind() == ErrorKind::NoDevice);
+    let mut suite = Suite { trials: Vec::new(), has_gpu: !absent };
+    for register in [transforms::register, pitfalls::register, fused::register, errors::register, streams::register] {
+        register(&mut suite);
+    }
+    libtest_mimic::run(&Arguments::from_args(), suite.trials).exit_code()
+}

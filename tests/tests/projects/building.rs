@@ -1,0 +1,102 @@
+//! Projects that must build and run.
+
+use crate::project::{Project, assert_has, dependencies, repository};
+
+#[test]
+fn the_program_runs_and_the_variable_steers_its_device() {
+    let mut project = Project::new("design");
+    assert_eq!(project.run(), "256\n");
+    assert!(!project.cargo(&["build"]).stderr.contains("Compiling"), "nothing changed, yet it was built again");
+
+    project.set("FFT_KERNEL_DEVICE", "cpu");
+    assert_eq!(project.run(), "256\n");
+    project.set("FFT_KERNEL_DEVICE", "cuda:99");
+    assert_has(&project.cargo(&["run"]).stderr, &["FFT_KERNEL_DEVICE=cuda:99", "cannot open cuda:99", "driver"]);
+    project.set("FFT_KERNEL_DEVICE", "gpu");
+    assert_has(&project.cargo(&["run"]).stderr, &["FFT_KERNEL_DEVICE=gpu", "expected `cpu`"]);
+}
+
+#[test]
+fn the_readme_shows_the_program() {
+    let read = |file: &str| std::fs::read_to_string(repository().join(file)).unwrap();
+    for file in ["build.rs", "src/kernels.rs", "src/main.rs"] {
+        assert_has(&read("README.md"), &[&read(&format!("tests/fixtures/design/{file}"))]);
+    }
+}
+
+/// As PTX writes an `f32`.
+fn bits(value: f32) -> String {
+    format!("0f{:08X}", value.to_bits())
+}
+
+#[test]
+fn a_change_to_any_source_rebuilds_the_ptx() {
+    let project = Project::new("edits");
+    project.print_ptx();
+    project.edit("src/kernels.rs", "z * gain);", "z * gain * crate::kernels::gains::FIXED);");
+    project.edit("src/kernels.rs", "use fft_kernel::prelude::*;", "use fft_kernel::prelude::*;\nmod gains;");
+    project.write(
+        "src/kernels/gains.rs",
+        "pub const FIXED: f32 = include!(\"gain.txt\") * if cfg!(feature = \"loud\") { 7.0 } else { 1.0 };",
+    );
+    project.write("src/kernels/gain.txt", "3.0");
+    project.edit("Cargo.toml", "[dependencies]", "[features]\nloud = []\n[dependencies]");
+    assert_has(&project.run(), &["768 Ok(", &bits(3.0)]);
+
+    project.write("src/kernels/gain.txt", "5.0");
+    assert_has(&project.run(), &["1280 Ok(", &bits(5.0)]);
+    project.edit("src/kernels/gains.rs", "1.0", "3.0");
+    assert_has(&project.run(), &["3840 Ok(", &bits(15.0)]);
+    assert_has(&project.cargo(&["run", "--features", "loud"]).stdout, &["8960 Ok(", &bits(35.0)]);
+}
+
+#[test]
+fn a_library_of_kernels_may_use_other_crates_and_their_patches() {
+    let project = Project::new("with_library");
+    project.print_ptx();
+    let package = |name: &str| format!("[package]\nname = {name:?}\nversion = \"1.0.0\"\nedition = \"2024\"\n");
+    let kernels = std::fs::read_to_string(project.folder.join("src/kernels.rs")).unwrap();
+    project.write("dsp/src/lib.rs", &format!("#![no_std]\n{}", kernels.replace("z * gain", "z * gain * adler2::GAIN")));
+    project.write("dsp/build.rs", "fn main() { fft_build::kernels(\"src/lib.rs\"); }");
+    project.write("dsp/Cargo.toml", &format!("{}{}adler2 = \"1\"\n", package("dsp"), dependencies()));
+    project.write("gains/Cargo.toml", &package("adler2"));
+    project.write("gains/src/lib.rs", "#![no_std]\npub const GAIN: f32 = 3.0;");
+    project.write("build.rs", "fn main() {}");
+    project.edit("src/main.rs", "mod kernels;", "use dsp as kernels;");
+    let patched = "[patch.crates-io]\nadler2.path = \"gains\"\n[dependencies]\ndsp.path = \"dsp\"";
+    project.edit("Cargo.toml", "[dependencies]", patched);
+    assert_has(&project.run(), &["768 Ok(", &bits(3.0)]);
+
+    project.edit("gains/src/lib.rs", "3.0", "5.0");
+    assert_has(&project.run(), &["1280 Ok(", &bits(5.0)]);
+}
+
+#[test]
+fn a_renamed_dependency_and_strict_lints_are_fine() {
+    let project = Project::new("strict");
+    project.print_ptx();
+    project.edit("Cargo.toml", "fft-kernel = {", "spectral = { package = \"fft-kernel\",");
+    project.edit("Cargo.toml", "2024", "2021");
+    project.edit("src/kernels.rs", "fft_kernel::", "spectral::");
+    project.edit("src/kernels.rs", "#[fft_kernel", "/// A kernel.\n#[fft_kernel");
+    project.edit("src/main.rs", "fft_kernel::", "spectral::");
+    let lints = "//! A program.\n#![forbid(unsafe_code)]\n#![deny(missing_docs, clippy::pedantic)]\n/// Kernels.\npub mod kernels;";
+    project.edit("src/main.rs", "mod kernels;", lints);
+    assert_has(&project.run(), &["256 Ok("]);
+    let clippy = project.cargo(&["clippy", "--", "--deny", "warnings"]);
+    assert!(clippy.success, "{}", clippy.stderr);
+}
+
+#[test]
+fn without_rust_src_it_warns_once_and_runs_on_the_cpu() {
+    let mut project = Project::new("no_source");
+    project.print_ptx();
+    project.write("empty/nothing", "");
+    project.set("FFT_KERNEL_RUST_SRC", "empty");
+    project.set("FFT_KERNEL_CACHE_DIR", "cache");
+    project.set("FFT_KERNEL_DEVICE", "cpu");
+    let run = project.cargo(&["run"]);
+    assert_eq!(run.stderr.matches("warning").count(), 1, "{}", run.stderr);
+    assert_has(&run.stderr, &["CPU device only", "`rustup component add rust-src`"]);
+    assert_has(&run.stdout, &["256 Err(it was built without GPU code", "`rustup component add rust-src`"]);
+}

@@ -1,0 +1,5 @@
+//! Whole projects, built as a user builds them.
+
+mod building;
+mod mistakes;
+mod project;

@@ -1,0 +1,89 @@
+//! Mistakes that only a real build shows. Each gives one error, at the user's line.
+
+use crate::project::{Project, assert_has};
+
+/// A statement of the second kernel, on line 12.
+const STATEMENT: &str = "let spectrum = fft.forward(";
+
+fn error_with(name: &str, statement: &str, prepare: impl FnOnce(&Project)) -> String {
+    let project = Project::new(name);
+    project.edit("src/kernels.rs", STATEMENT, &format!("{statement}\n    {STATEMENT}"));
+    prepare(&project);
+    project.only_error()
+}
+
+#[test]
+fn an_ordinary_mistake_shows_once_in_the_compilers_words() {
+    let project = Project::new("typo");
+    project.print_ptx();
+    project.edit("src/kernels.rs", "z * gain", "z * gian");
+    assert_has(&project.only_error(), &["cannot find value `gian`", "--> src/kernels.rs:6:"]);
+    project.edit("src/kernels.rs", "z * gian", "z * gain +");
+    assert_has(&project.only_error(), &["expected expression", "--> src/kernels.rs:6:"]);
+    project.edit("src/kernels.rs", "z * gain +", "z * gain");
+    assert_has(&project.run(), &["256 Ok("]);
+}
+
+#[test]
+fn std_and_the_heap_are_refused_at_their_line() {
+    let heap = error_with("heap", "let _taps = vec![0.0_f32; 4];", |_| ());
+    assert_has(&heap, &["kernel code cannot use `vec`: the GPU has no `std` and no heap", "--> src/kernels.rs:12:17"]);
+    let std = error_with("uses_std", "let _now = std::time::Instant::now();", |_| ());
+    assert_has(&std, &["kernel code cannot use `std`", "--> src/kernels.rs:12:16"]);
+    let helper = error_with("in_helper", "helper::log();", |project| {
+        project.edit("src/kernels.rs", "prelude::*;", "prelude::*; mod helper;");
+        project.write("src/kernels/helper.rs", "pub fn log() {\n    println!();\n}");
+    });
+    assert_has(&helper, &["src/kernels/helper.rs:2:5: kernel code cannot use `println`"]);
+}
+
+#[test]
+fn an_item_of_main_is_out_of_reach() {
+    let error = error_with("reach", "let _limit = crate::LIMIT;", |project| {
+        project.edit("src/main.rs", "mod kernels;", "mod kernels;\nconst LIMIT: u32 = 1;");
+    });
+    assert_has(
+        &error,
+        &["does not compile for the GPU: cannot find value `LIMIT`", "compiled alone", "kernels.rs:12:"],
+    );
+}
+
+#[test]
+fn a_reference_inside_a_parameter_cannot_cross() {
+    let error = error_with("reference", "let _label = label.0;", |project| {
+        let label = "prelude::*; #[derive(Clone, Copy)] pub struct Label(&'static u8);";
+        project.edit("src/kernels.rs", "prelude::*;", label);
+        project.edit("src/kernels.rs", "filter: &[Complex<f32>],", "filter: &[Complex<f32>], label: Label,");
+    });
+    assert_has(&error, &["Label` cannot cross to the GPU", "kernels.rs:11:"]);
+}
+
+#[test]
+fn a_c_function_is_not_on_the_gpu() {
+    let error = error_with("c_call", "unsafe extern \"C\" { safe fn rand() -> i32; } rand();", |_| ());
+    assert_has(&error, &["this kernel calls `rand`, which does not exist on the GPU", "--> src/kernels.rs:11:8"]);
+}
+
+#[test]
+fn a_kernel_needs_a_build_call() {
+    let project = Project::new("uncovered");
+    project.write("build.rs", "fn main() {}");
+    let advice = "add `fft_build::kernels(\"src/kernels.rs\");` to `main` in build.rs";
+    assert_has(&project.only_error(), &["no build.rs call compiles `synthesize`", advice, "--> src/kernels.rs:5:8"]);
+}
+
+#[test]
+fn a_wrong_path_in_the_build_call_is_explained() {
+    let project = Project::new("wrong_path");
+    project.write("other/Cargo.toml", "");
+    let causes = [
+        ("src/kernel.rs", "cannot read"),
+        ("src/main.rs", "move the kernels to a module"),
+        ("src", "it is a folder"),
+        ("other", "put `fft_build::kernels(\"src/lib.rs\");` in that crate's build.rs"),
+    ];
+    for (path, cause) in causes {
+        project.write("build.rs", &format!("fn main() {{ fft_build::kernels({path:?}); }}"));
+        assert_has(&project.only_error(), &[&format!("fft-build cannot compile {path}"), cause]);
+    }
+}

@@ -1,0 +1,44 @@
+//! The project's own commands. Each installs what it needs under `target/tools`.
+
+mod bundle;
+mod check;
+mod peers;
+mod shell;
+mod tools;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+
+  demo         draw the spectrogram of a synthesized signal
+  test         run rustfmt, clippy and all tests
+  gpu-bundle   make a folder that runs the tests, sanitizers and benchmarks on a GPU machine with no Rust";
+
+fn main() -> ExitCode {
+    run().inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["demo"] => demo(),
+        ["test"] => check::all(),
+        ["gpu-bundle"] => bundle::make(),
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("{USAGE}"),
+    }
+}
+
+fn demo() -> Result<()> {
+    let mut cargo = tools::cargo_with_rust_src().unwrap_or_else(|error| {
+        eprintln!("warning: {error:#}");
+        shell::cargo()
+    });
+    cargo.args(["run", "--release", "--example", "spectrogram", "--", "--demo"]);
+    shell::run(cargo.arg(shell::target_dir().join("spectrogram.png")))
+}

@@ -1,0 +1,90 @@
+//! Installs rust-src and NVIDIA's compilers, none of which needs a GPU.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail};
+
+use crate::shell;
+
+const SOURCE_VARIABLE: &str = "FFT_KERNEL_RUST_SRC";
+const LIBRARY: &str = "lib/rustlib/src/rust/library";
+
+/// Pinned, because registers and spills depend on the version.
+const PTXAS: &str = "nvidia-cuda-nvcc==13.0.88";
+const NVCC_AND_CUFFTDX: [&str; 6] = [
+    PTXAS,
+    "nvidia-nvvm==13.0.88",
+    "nvidia-cuda-crt==13.0.88",
+    "nvidia-cuda-runtime==13.0.96",
+    "nvidia-cuda-cccl==13.0.85",
+    "nvidia-mathdx==25.6.0",
+];
+
+/// A cargo command whose builds find rust-src.
+pub fn cargo_with_rust_src() -> Result<Command> {
+    let mut cargo = shell::cargo();
+    let rustc = || Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let toolchain = shell::output(rustc().args(["--print", "sysroot"]))?;
+    if env::var_os(SOURCE_VARIABLE).is_some() || Path::new(toolchain.trim()).join(LIBRARY).exists() {
+        return Ok(cargo);
+    }
+    if shell::is_installed("micromamba") {
+        let version = shell::output(rustc().arg("--version"))?;
+        let version = version.split(' ').nth(1).context("rustc gave no version")?;
+        let installed = install_once(&format!("rust-src-{version}"), |folder| {
+            let mut create = Command::new("micromamba");
+            create.args(["create", "--yes", "--quiet", "--no-deps", "--override-channels", "--channel", "conda-forge"]);
+            shell::run(create.arg("--prefix").arg(folder).arg(format!("rust-src={version}")))
+        });
+        match installed {
+            Ok(folder) => {
+                cargo.env(SOURCE_VARIABLE, folder.join(LIBRARY));
+                return Ok(cargo);
+            }
+            Err(error) => eprintln!("warning: {error:#}"),
+        }
+    }
+    if !shell::is_installed("rustup") {
+        bail!(
+            "GPU code needs rust-src: install rustup or micromamba, or set {SOURCE_VARIABLE} to its `library` folder"
+        );
+    }
+    shell::run(Command::new("rustup").args(["component", "add", "rust-src"])).context("GPU code needs rust-src")?;
+    Ok(cargo)
+}
+
+pub fn ptxas() -> Result<PathBuf> {
+    if let Some(stated) = env::var_os("PTXAS") {
+        return Ok(stated.into());
+    }
+    Ok(from_pypi("ptxas-13.0.88", &[PTXAS])?.join("nvidia/cu13/bin/ptxas"))
+}
+
+/// The folder with `cu13/bin/nvcc` and `mathdx`.
+pub fn nvcc_and_cufftdx() -> Result<PathBuf> {
+    Ok(from_pypi("nvcc-13.0.88-mathdx-25.6.0", &NVCC_AND_CUFFTDX)?.join("nvidia"))
+}
+
+fn from_pypi(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    install_once(name, |folder| {
+        let mut pip = Command::new("python3");
+        pip.args(["-m", "pip", "install", "--quiet", "--no-deps", "--disable-pip-version-check", "--target"]);
+        shell::run(pip.arg(folder).args(packages)).context("the tools come from PyPI, which needs Python 3 with pip")
+    })
+}
+
+/// An install that was interrupted starts again.
+fn install_once(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let folder = shell::target_dir().join("tools").join(name);
+    let done = folder.join("installed");
+    if !done.exists() {
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        install(&folder)?;
+        fs::write(done, "")?;
+    }
+    Ok(folder)
+}
