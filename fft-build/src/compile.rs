@@ -13,10 +13,16 @@ use crate::package::Package;
 use crate::shim::{PROFILE, Shim};
 use crate::sysroot::{FLAGS, TARGET};
 
-/// A call would put a fragment on the stack, so everything is inlined. The features are for the generated entries.
-const KERNEL_FLAGS: [&str; 4] = [
+const KERNEL_FLAGS: &[&str] = &[
+    // A call would put a fragment on the stack, so everything is inlined.
     "-Cllvm-args=-inline-threshold=1000000",
     "-Cllvm-args=-inline-cold-callsite-threshold=1000000",
+    // rustc does not tell LLVM that a function may hold a barrier, so LLVM would copy a call of it into both arms of
+    // a branch. Arithmetic stays free to move.
+    "-Cllvm-args=-force-attribute=convergent",
+    "-Cllvm-args=-force-remove-attribute=llvm.fma.f32:convergent",
+    "-Cllvm-args=-force-remove-attribute=llvm.fma.f64:convergent",
+    // For the generated entries.
     "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",
     "--cap-lints=warn",
 ];
@@ -69,7 +75,7 @@ fn cargo(package: &Package, sysroot: &Path, target_dir: &Path) -> Result<Command
     for name in env::vars_os().map(|(name, _)| name).filter(of_host) {
         command.env_remove(name);
     }
-    let flags = [&FLAGS[..], &KERNEL_FLAGS, &["--sysroot", text(sysroot)?]].concat();
+    let flags = [&FLAGS[..], KERNEL_FLAGS, &["--sysroot", text(sysroot)?]].concat();
     // For tools that lint or inspect the GPU's side.
     let flags_file = package.work_dir().join("rustflags");
     fs::write(&flags_file, flags.join("\n")).writing(&flags_file)?;

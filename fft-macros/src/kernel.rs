@@ -13,13 +13,13 @@ use crate::support::{Errors, flatten, number, root};
 use crate::{description, failed, launcher, options};
 
 pub fn expand(option_tokens: TokenStream, item: TokenStream) -> TokenStream {
-    let function = match syn::parse2(item.clone()) {
+    let function = match syn::parse2(item.clone()).or_else(|_| with_unparsed_body(item.clone())) {
         Ok(Item::Fn(function)) => function,
         Ok(_) => {
             let error = syn::Error::new(proc_macro2::Span::call_site(), "`#[fft_kernel]` belongs on a function");
             return [error.into_compile_error(), item].into_iter().collect();
         }
-        // The compiler has reported the syntax error, in better words.
+        // The compiler reports the syntax error, in better words.
         Err(_) => return item,
     };
     let mut errors = Errors::default();
@@ -34,6 +34,18 @@ pub fn expand(option_tokens: TokenStream, item: TokenStream) -> TokenStream {
         }
         Err(errors) => failed::print(&typed, errors),
     }
+}
+
+/// A syntax error in the body must not take the launcher away, or each launch would add an error.
+fn with_unparsed_body(item: TokenStream) -> syn::Result<Item> {
+    let mut head: Vec<TokenTree> = item.into_iter().collect();
+    let body = head.pop();
+    let mut function: ItemFn = syn::parse2(quote!(#(#head)* {}))?;
+    if let Some(TokenTree::Group(body)) = body {
+        function.block.brace_token.span = body.delim_span();
+        function.block.stmts.push(syn::Stmt::Expr(syn::Expr::Verbatim(body.stream()), None));
+    }
+    Ok(function.into())
 }
 
 /// The user's function, in which `Fft` means this kernel's.
