@@ -13,6 +13,9 @@ use fft_oracle::{Precision, Transform};
 
 use crate::workload::{POINTS, Workload};
 
+/// Room after the peers' rows. cuFFTDx's kernels check no bounds, and their last block may be partly filled.
+pub const SLACK_BYTES: usize = 1 << 20;
+
 /// Device addresses.
 #[derive(Clone, Copy)]
 pub struct Buffers {
@@ -106,9 +109,11 @@ impl Peers {
             }
             let function = module.load_function(&name)?;
             function.set_attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_mem_bytes as i32)?;
-            ensure!(workload.rows().is_multiple_of(y as usize), "{name} takes whole blocks of {y} rows");
-            let shape =
-                LaunchConfig { grid_dim: (workload.rows() as u32 / y, 1, 1), block_dim: (x, y, 1), shared_mem_bytes };
+            let shape = LaunchConfig {
+                grid_dim: ((workload.rows() as u32).div_ceil(y), 1, 1),
+                block_dim: (x, y, 1),
+                shared_mem_bytes,
+            };
             let (stream, repeats) = (self.stream.clone(), workload.repeats);
             let launch = move |at: Buffers| {
                 let mut launch = stream.launch_builder(&function);

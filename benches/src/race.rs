@@ -8,7 +8,7 @@ use fft_kernel::{Buffer, Complex, Device};
 use fft_oracle::{Complex64, Item, narrow, poison, widen};
 
 use crate::ours::Kernel;
-use crate::peers::{Buffers, Launch, Peers};
+use crate::peers::{Buffers, Launch, Peers, SLACK_BYTES};
 use crate::workload::Workload;
 
 const ROUNDS: usize = 15;
@@ -86,7 +86,7 @@ impl<'a, I: Item, O: Item> Lanes<'a, I, O> {
         let output = poison::<O>(workload.expected.len() * workload.tiles());
         let filter = narrow(&workload.filter);
         let stream = &track.peers.stream;
-        let bytes = size_of_val(&input[..]).max(size_of_val(&output[..]));
+        let bytes = size_of_val(&input[..]).max(size_of_val(&output[..])) + SLACK_BYTES;
         let memory =
             [stream.alloc_zeros(bytes)?, stream.alloc_zeros(bytes)?, stream.alloc_zeros(size_of_val(&filter[..]))?];
         let [peer_input, peer_output, peer_filter] = memory.each_ref().map(|memory| memory.device_ptr(stream).0);

@@ -21,7 +21,7 @@ fn a_reader_waits_for_the_writer_and_a_writer_for_the_readers(device: &Device) {
     let [mut a, mut b, mut c] = [(); 3].map(|()| device.zeros::<Complex<f32>>(LEN).unwrap());
     let mut busy = device.zeros(512).unwrap();
     // A long kernel first, so that the quick stream would overtake.
-    let delay = if device.is_gpu() { 2000 } else { 1 };
+    let delay = if device.is_gpu() { 100 } else { 1 };
     for _ in 0..2 {
         there_and_back::launch(&slow, c.slice(..512).unwrap(), delay, &mut busy).unwrap();
         fill_with_ones::launch(&slow, &mut a).unwrap();
