@@ -1,11 +1,44 @@
 // cuFFTDx's side of the benchmarks, through its documented interface.
 //
-// Compiled once per -DSIZE=n -DREAL=float|double. Each variant NAME has a kernel NAME and an array
+// Compiled once per -DSIZE=n -DREAL=float|double; sizes under 64 are thread FFTs.
+// Each variant NAME has a kernel NAME and an array
 // NAME_shape = {threads a row, rows a block, shared bytes}, all zero where the variant does not exist.
 #include <cufftdx.hpp>
 #include <type_traits>
 
 using namespace cufftdx;
+
+#if SIZE < 64
+
+using InThread = decltype(Thread() + Size<SIZE>() + Precision<REAL>() + Type<fft_type::c2c>() +
+                          Direction<fft_direction::forward>());
+
+#define JOIN(SIZE_, THREADS, SUFFIX) thread_##SIZE_##_##THREADS##SUFFIX
+#define THREAD_VARIANT(SIZE_, THREADS)                                                               \
+    extern "C" {                                                                                     \
+    __device__ unsigned JOIN(SIZE_, THREADS, _shape)[3] = {1, THREADS, 0};                           \
+    __global__ void __launch_bounds__(THREADS)                                                       \
+        JOIN(SIZE_, THREADS, )(const void* in, void* out, const void*, unsigned repeats) {           \
+        repeat_in_thread(in, out, size_t(blockIdx.x) * THREADS + threadIdx.y, repeats);              \
+    }                                                                                                \
+    }
+
+__device__ inline void repeat_in_thread(const void* in, void* out, size_t row, unsigned repeats) {
+    using Value = InThread::value_type;
+    Value registers[InThread::storage_size];
+#pragma unroll
+    for (unsigned i = 0; i < SIZE; ++i) registers[i] = static_cast<const Value*>(in)[row * SIZE + i];
+#pragma unroll 1
+    for (unsigned i = 0; i < repeats; ++i) InThread().execute(registers);
+#pragma unroll
+    for (unsigned i = 0; i < SIZE; ++i) static_cast<Value*>(out)[row * SIZE + i] = registers[i];
+}
+
+THREAD_VARIANT(SIZE, 64)
+THREAD_VARIANT(SIZE, 128)
+THREAD_VARIANT(SIZE, 256)
+
+#else
 
 constexpr bool IS_F32 = std::is_same_v<REAL, float>;
 using Base = decltype(Block() + Size<SIZE>() + Precision<REAL>() + SM<900>());
@@ -133,3 +166,5 @@ extern "C" __global__ void multiply(float4* spectra, const float4* filter) {
     const float4 z = spectra[i], h = filter[i % (SIZE / 2)];
     spectra[i] = {z.x * h.x - z.y * h.y, z.x * h.y + z.y * h.x, z.z * h.z - z.w * h.w, z.z * h.w + z.w * h.z};
 }
+
+#endif

@@ -72,3 +72,65 @@ family! {
     (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.inverse(fft.forward(x))))
     e8(ept = 8) e16(ept = 16) e32(ept = 32)
 }
+
+family! {
+    in_thread(Complex<f32> => Complex<f32>) (dir = forward, exec = thread)
+    (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
+    n16(size = 16) n32(size = 32)
+}
+
+/// The loop of `repeat` by hand, with the launch bounds that the planner gives the function form.
+macro_rules! by_hand {
+    ($($name:ident($($options:tt)*) $bounds:tt)*) => {
+        pub mod by_hand {
+            $(pub mod $name {
+                use fft_kernel::prelude::*;
+
+                #[fft_kernel(dir = forward, $($options)*)]
+                pub struct Described;
+
+                /// # Safety
+                /// The buffers have the rows of all blocks.
+                #[gpu_kernel $bounds]
+                pub unsafe fn repeat(thread: Thread, x: *const Complex<f32>, repeats: u32, y: *mut Complex<f32>) {
+                    let row = thread.block_idx()[0] * Described::FFTS_PER_BLOCK + thread.index() / Described::STRIDE;
+                    let first = row * Described::SIZE + thread.index() % Described::STRIDE;
+                    // SAFETY: the caller's duty.
+                    unsafe {
+                        let mut registers = Described::registers(|slot| *x.add(first + slot * Described::STRIDE));
+                        for _ in 0..repeats {
+                            Described::execute(thread, &mut registers, thread.shared_memory());
+                        }
+                        for slot in 0..Described::EPT {
+                            *y.add(first + slot * Described::STRIDE) = registers[slot];
+                        }
+                    }
+                }
+            })*
+
+            #[cfg(not(target_arch = "nvptx64"))]
+            pub const ALL: &[crate::ours::Kernel<fft_kernel::Complex<f32>, fft_kernel::Complex<f32>>] = &[$({
+                use fft_kernel::{Description, LaunchShape};
+                use $name::Described;
+                crate::ours::Kernel {
+                    size: Described::SIZE,
+                    ept: Described::EPT,
+                    launch: |device, x, _, repeats, y| {
+                        let blocks = x.len().min(y.len()) / Described::SIZE / Described::FFTS_PER_BLOCK;
+                        let shape = LaunchShape::new([blocks], [Described::BLOCK_DIM]);
+                        // SAFETY: the blocks lie within the buffers.
+                        unsafe { $name::repeat::launch(device, shape.with_shared_bytes(Described::SHARED_BYTES), x, repeats, y) }
+                    },
+                }
+            }),*];
+        }
+    };
+}
+
+by_hand! {
+    n64(size = 64, ept = 8) (max_threads = 128)
+    n256(size = 256, ept = 16) (max_threads = 128)
+    n1024(size = 1024, ept = 32) (max_threads = 128, min_blocks = 4)
+    n4096(size = 4096, ept = 16) (max_threads = 256, min_blocks = 3)
+    n16384(size = 16384, ept = 32) (max_threads = 512)
+}

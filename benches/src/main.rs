@@ -16,8 +16,12 @@ use race::Track;
 
 type Table = fn(&Track) -> Result<()>;
 
-const GPU_TABLES: [(&str, Table); 3] =
-    [("in-kernel", tables::in_kernel), ("convolution", tables::convolution), ("memory", tables::through_memory)];
+const GPU_TABLES: [(&str, Table); 4] = [
+    ("in-kernel", tables::in_kernel),
+    ("forms", tables::forms),
+    ("convolution", tables::convolution),
+    ("memory", tables::through_memory),
+];
 
 fn main() -> Result<()> {
     let asked: Vec<String> = std::env::args().skip(1).collect();

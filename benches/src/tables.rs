@@ -104,6 +104,10 @@ fn ept(finish: &Finish) -> &str {
     }
 }
 
+fn complex_flops(workload: &Workload) -> f64 {
+    5.0 * POINTS as f64 * f64::from(workload.size.ilog2() * workload.transforms)
+}
+
 fn speed_row<'a>(label: &str, flops: f64, finishes: impl Iterator<Item = &'a Finish> + Clone) {
     let [ours, theirs] = [OURS, CUFFTDX].map(|team| best(finishes.clone(), team));
     let speed = |finish: &Finish| format!("{:.1} ({})", flops / finish.seconds / 1e12, ept(finish));
@@ -115,8 +119,12 @@ pub fn in_kernel(track: &Track) -> Result<()> {
         "In kernel: TFLOP/s, each side at its best `ept`",
         &["Transform", "fft-kernel (`ept`)", "cuFFTDx (`ept`)", "Speed-up"],
     );
-    let complex_flops =
-        |workload: &Workload| 5.0 * POINTS as f64 * f64::from(workload.size.ilog2() * workload.transforms);
+    for (size, ours) in by_size(kernels::in_thread::ALL) {
+        let workload = Workload::repeated(&[Transform::Forward], size);
+        let variants = [64, 128, 256].map(|threads| format!("thread_{size}_{threads}"));
+        let finishes = track.race(&workload, entries(track, &workload, &ours, variants)?)?;
+        speed_row(&format!("C2C {size} in one thread"), complex_flops(&workload), finishes.iter());
+    }
     for (size, ours) in by_size(kernels::repeat::ALL) {
         let workload = Workload::repeated(&[Transform::Forward], size);
         let finishes = track.race(&workload, entries(track, &workload, &ours, sweep("repeat"))?)?;
@@ -129,6 +137,20 @@ pub fn in_kernel(track: &Track) -> Result<()> {
         let (label, flops) = (format!("R2C and C2R {size} in turn"), complex_flops(&workload) / 2.0);
         speed_row(&label, flops, finishes.iter());
         speed_row(&format!("{label}, both at `ept = 8`"), flops, finishes.iter().filter(|finish| ept(finish) == "8"));
+    }
+    Ok(())
+}
+
+pub fn forms(track: &Track) -> Result<()> {
+    header("In kernel: TFLOP/s of the attribute's two forms", &["N", "`ept`", "On a function", "On a struct", "Ratio"]);
+    for by_hand in kernels::by_hand::ALL {
+        let (size, ept) = (by_hand.size, by_hand.ept);
+        let same = kernels::repeat::ALL.iter().find(|kernel| (kernel.size, kernel.ept) == (size, ept));
+        let entry = |kernel| Entry { team: OURS, variant: String::new(), contender: Contender::Ours(kernel) };
+        let workload = Workload::repeated(&[Transform::Forward], size);
+        let finishes = track.race(&workload, vec![entry(same.expect("`repeat` has it")), entry(by_hand)])?;
+        let [function, structure] = [0, 1].map(|index| complex_flops(&workload) / finishes[index].seconds / 1e12);
+        println!("| {size} | {ept} | {function:.1} | {structure:.1} | {:.3} |", structure / function);
     }
     Ok(())
 }

@@ -1,11 +1,31 @@
 //! Reads settings into a [`Config`], and holds the rules that need no plan to check.
 
-use crate::options::{Choice, Dir, Error, Exec, Kind, Norm, Precision, RealMode, Setting, Site, Value};
+use crate::diagnosis::{Edit, Error};
+use crate::hardware::{ARCHITECTURES, MAX_THREADS};
+use crate::options::{Dir, Exec, Kind, Layout, Norm, Precision, RealMode, Setting, Value};
+use crate::reader::{Reader, list};
 
-const NAMES: [&str; 9] = ["size", "ty", "dir", "precision", "ept", "ffts_per_block", "exec", "norm", "real_mode"];
+const OPTIONS: [&str; 12] = [
+    "size",
+    "ty",
+    "dir",
+    "precision",
+    "ept",
+    "ffts_per_block",
+    "exec",
+    "norm",
+    "layout",
+    "real_mode",
+    "block_dim",
+    "sm",
+];
 pub(crate) const MAX_EPT: usize = 32;
-pub(crate) const MAX_THREADS: usize = 1024;
 pub(crate) const UNSUPPORTED: &str = "this FFT configuration is not supported";
+const INCOMPLETE: &str = "FFT description is not complete";
+
+/// The complex values of the longest row, in bytes: for a block, and for one thread.
+const MAX_ROW_BYTES: usize = 128 * 1024;
+const MAX_THREAD_ROW_BYTES: usize = 512;
 
 /// What the user asked for. `None` leaves a choice to the planner.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,34 +41,29 @@ pub struct Config {
     pub precision: Precision,
     /// The scaling.
     pub norm: Norm,
+    /// Who shares a row.
+    pub exec: Exec,
+    /// How a real signal's spectrum is stored.
+    pub layout: Layout,
     /// The most elements of a row that a thread holds.
     pub ept: Option<usize>,
     /// Rows a block handles.
     pub ffts_per_block: Option<usize>,
     /// The algorithm for real types.
     pub real_mode: Option<RealMode>,
+    /// Threads in a block, which may be more than the rows need.
+    pub block_dim: Option<usize>,
+    /// The oldest architecture that must run it.
+    pub sm: Option<usize>,
 }
 
 impl Config {
     /// Checks each setting, and reports independent mistakes together.
     pub(crate) fn new(settings: &[Setting]) -> Result<Self, Vec<Error>> {
-        let mut reader = Reader { settings, errors: Vec::new() };
-        reader.check_names();
-        let kind = reader.choice("ty", Kind::C2c);
-        let precision = reader.choice("precision", Precision::F32);
-        let norm = reader.choice("norm", Norm::None);
-        reader.choice("exec", Exec::Block);
-        let size = reader.size(precision.unwrap_or(Precision::F32));
-        let dir = reader.dir(kind);
-        let ept = reader.number("ept", 2, MAX_EPT);
-        let ffts_per_block = reader.number("ffts_per_block", 1, MAX_THREADS);
-        let real_mode = reader.real_mode(kind);
-        match (size, kind, dir, precision, norm) {
-            (Some(size), Some(kind), Some(dir), Some(precision), Some(norm)) if reader.errors.is_empty() => {
-                Ok(Self { size, kind, dir, precision, norm, ept, ffts_per_block, real_mode })
-            }
-            _ => Err(reader.errors),
-        }
+        let mut reader = Reader::new(settings, &OPTIONS);
+        let config = read(&mut reader);
+        reader.errors.sort_by_key(|error| error.site.setting());
+        config.filter(|_| reader.errors.is_empty()).ok_or(reader.errors)
     }
 
     /// Whether the signal is real.
@@ -57,112 +72,118 @@ impl Config {
     }
 }
 
-/// The site of an option's value, or of the whole description where the option is not stated.
-pub(crate) fn value_site(settings: &[Setting], name: &str) -> Site {
-    position(settings, name).map_or(Site::Description, Site::Value)
-}
-
-fn position(settings: &[Setting], name: &str) -> Option<usize> {
-    settings.iter().position(|setting| setting.name == name)
-}
-
-/// "`a`, `b` or `c`".
-fn alternatives<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let words: Vec<_> = words.into_iter().map(|word| format!("`{word}`")).collect();
-    match words.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
-        _ => words.concat(),
+fn read(reader: &mut Reader) -> Option<Config> {
+    let kind = reader.choice("ty").map(|stated| stated.unwrap_or(Kind::C2c));
+    let precision = reader.choice("precision").map(|stated| stated.unwrap_or(Precision::F32));
+    let norm = reader.choice("norm").map(|stated| stated.unwrap_or(Norm::None));
+    let exec = reader.choice("exec").map(|stated| stated.unwrap_or(Exec::Block));
+    if exec == Some(Exec::Thread) {
+        for option in ["ept", "ffts_per_block", "block_dim"] {
+            reader.forbid(option, "with `exec = thread`, where one thread has the whole row");
+        }
     }
-}
-
-/// Each method gives `None` for a value that it has reported.
-struct Reader<'a> {
-    settings: &'a [Setting],
-    errors: Vec<Error>,
-}
-
-impl Reader<'_> {
-    fn fail<T>(&mut self, site: Site, message: String) -> Option<T> {
-        self.errors.push(Error { site, message });
-        None
-    }
-
-    fn fail_value<T>(&mut self, name: &str, message: String) -> Option<T> {
-        self.fail(value_site(self.settings, name), message)
-    }
-
-    fn value(&self, name: &str) -> Option<&Value> {
-        position(self.settings, name).map(|index| &self.settings[index].value)
-    }
-
-    fn check_names(&mut self) {
-        for (index, Setting { name, .. }) in self.settings.iter().enumerate() {
-            let message = if !NAMES.contains(&name.as_str()) {
-                format!("unknown option `{name}`; expected {}", alternatives(NAMES))
-            } else if position(self.settings, name) != Some(index) {
-                format!("`{name}` is given twice; remove one")
-            } else {
-                continue;
-            };
-            self.errors.push(Error { site: Site::Name(index), message });
+    if kind == Some(Kind::C2c) {
+        for option in ["layout", "real_mode"] {
+            reader.forbid(option, "with `ty = c2c`; it is for `r2c` and `c2r`");
         }
     }
 
-    fn choice<C: Choice>(&mut self, name: &str, default: C) -> Option<C> {
-        let Some(value) = self.value(name).map(Value::to_string) else { return Some(default) };
-        let found = C::WORDS.iter().find(|(word, _)| *word == value).map(|&(_, choice)| choice);
-        found.or_else(|| {
-            let words = alternatives(C::WORDS.iter().map(|&(word, _)| word));
-            self.fail_value(name, format!("`{name}` cannot be `{value}`; expected {words}"))
-        })
-    }
+    let size = size(reader, precision.unwrap_or(Precision::F32), exec);
+    let dir = dir(reader, kind);
+    let layout = layout(reader, size);
+    let real_mode = reader.choice("real_mode");
+    let ept = reader.number("ept", [2, MAX_EPT], |near| vec![1 << near.ilog2()]);
+    let [ffts_per_block, block_dim] =
+        ["ffts_per_block", "block_dim"].map(|option| reader.number(option, [1, MAX_THREADS], |near| vec![near]));
+    let sm = sm(reader);
+    Some(Config {
+        size: size?,
+        kind: kind?,
+        dir: dir?,
+        precision: precision?,
+        norm: norm?,
+        exec: exec?,
+        layout: layout?,
+        ept: ept?,
+        ffts_per_block: ffts_per_block?,
+        real_mode: real_mode?,
+        block_dim: block_dim?,
+        sm: sm?,
+    })
+}
 
-    fn number(&mut self, name: &str, min: usize, max: usize) -> Option<usize> {
-        match self.value(name)? {
-            &Value::Number(number) if (min as i128..=max as i128).contains(&number) => Some(number as usize),
-            value => {
-                self.fail_value(name, format!("`{name}` must be a whole number from {min} to {max}, not `{value}`"))
+fn size(reader: &mut Reader, precision: Precision, exec: Option<Exec>) -> Option<usize> {
+    let in_thread = exec == Some(Exec::Thread);
+    let [block_most, thread_most] =
+        [MAX_ROW_BYTES, MAX_THREAD_ROW_BYTES].map(|bytes| bytes / precision.complex_bytes());
+    let most = if in_thread { thread_most } else { block_most };
+    let nearest = |size: usize| {
+        let mut sizes = vec![1 << size.ilog2(), size.next_power_of_two()];
+        sizes.dedup();
+        sizes
+    };
+    match reader.value("size") {
+        None => reader.refuse_for("size", format!("{INCOMPLETE}: it needs the transform's length"), [most.min(512)]),
+        Some(&Value::Number(size)) if size > most as i128 => {
+            let smaller = reader.set("size", most);
+            if !in_thread {
+                return reader.refuse(
+                    "size",
+                    format!("{UNSUPPORTED}: in {precision}, `size` is at most {most}"),
+                    [smaller],
+                );
             }
+            let cause =
+                format!("{UNSUPPORTED}: one thread's registers hold at most {most} points in {precision}, not {size}");
+            reader.refuse("size", cause, [smaller, reader.set("exec", Exec::Block)])
         }
+        Some(_) => match reader.number("size", [1, most], nearest)?? {
+            size if size.is_power_of_two() => Some(size),
+            size => reader.refuse_for("size", format!("{UNSUPPORTED}: `size` must be a power of two"), nearest(size)),
+        },
     }
+}
 
-    fn size(&mut self, precision: Precision) -> Option<usize> {
-        if self.value("size").is_none() {
-            let message = "FFT description is not complete: add the transform's length, as in `size = 512`";
-            return self.fail(Site::Description, message.into());
+fn dir(reader: &mut Reader, kind: Option<Kind>) -> Option<Dir> {
+    let (stated, kind) = (reader.choice("dir")?, kind?);
+    let (cause, other_kind) = match (kind, stated) {
+        (Kind::C2c, None) => {
+            let cause = format!("{INCOMPLETE}: a complex transform needs a direction");
+            return reader.refuse_for("dir", cause, [Dir::Forward, Dir::Inverse, Dir::Both]);
         }
-        let size = self.number("size", 1, 128 * 1024 / precision.complex_bytes())?;
-        if size.is_power_of_two() {
-            return Some(size);
+        (Kind::R2c, None) => return Some(Dir::Forward),
+        (Kind::C2r, None) => return Some(Dir::Inverse),
+        (Kind::R2c, Some(Dir::Inverse)) => ("`ty = r2c` is a forward transform, and its inverse is `c2r`", Kind::C2r),
+        (Kind::C2r, Some(Dir::Forward)) => {
+            ("`ty = c2r` is an inverse transform, and the forward one is `r2c`", Kind::R2c)
         }
-        let above = size.next_power_of_two();
-        let below = above / 2;
-        self.fail_value(
-            "size",
-            format!("{UNSUPPORTED}: `size` must be a power of two; the nearest are {below} and {above}"),
-        )
+        (Kind::C2r, Some(Dir::Both)) => ("`ty = c2r` is an inverse transform; `r2c` can go there and back", Kind::R2c),
+        (_, Some(dir)) => return Some(dir),
+    };
+    let fixes = [reader.set("ty", other_kind), Edit::remove(reader.settings, reader.position("dir")?)];
+    reader.refuse("dir", cause.into(), fixes)
+}
+
+fn layout(reader: &mut Reader, size: Option<usize>) -> Option<Layout> {
+    match (reader.choice("layout")?, size) {
+        (Some(Layout::Packed), Some(size)) if size % 2 == 1 => {
+            let cause = format!("`layout = packed` means nothing with the odd size {size}, which has no Nyquist bin");
+            reader.refuse_for("layout", cause, [Layout::Natural])
+        }
+        (stated, _) => Some(stated.unwrap_or(Layout::Natural)),
     }
+}
 
-    fn dir(&mut self, kind: Option<Kind>) -> Option<Dir> {
-        if kind == Some(Kind::C2c) && self.value("dir").is_none() {
-            let message = "FFT description is not complete: add `dir = forward`, `dir = inverse` or `dir = both`";
-            return self.fail(Site::Description, message.into());
+fn sm(reader: &mut Reader) -> Option<Option<usize>> {
+    let known = ARCHITECTURES.map(|(sm, _)| sm);
+    let at_most = |sm: usize| vec![known.into_iter().rfind(|&known| known <= sm).unwrap_or(known[0])];
+    match reader.value("sm") {
+        Some(&Value::Number(sm)) if !known.iter().any(|&known| known as i128 == sm) => {
+            // cuFFTDx writes sm_80 as 800.
+            let meant = if sm >= 300 { sm / 10 } else { sm };
+            let cause = format!("`sm` cannot be `{sm}`; it is {}", list(&known, "or"));
+            reader.refuse_for("sm", cause, at_most(meant.clamp(0, 1000) as usize))
         }
-        let dir = self.choice("dir", if kind == Some(Kind::C2r) { Dir::Inverse } else { Dir::Forward })?;
-        let message = match (kind?, dir) {
-            (Kind::R2c, Dir::Inverse) => "`ty = r2c` is a forward transform; its inverse is `ty = c2r`",
-            (Kind::C2r, Dir::Forward) => "`ty = c2r` is an inverse transform; the forward one is `ty = r2c`",
-            (Kind::C2r, Dir::Both) => "`ty = c2r` is an inverse transform; to go there and back, use `ty = r2c`",
-            _ => return Some(dir),
-        };
-        self.fail_value("dir", message.into())
-    }
-
-    fn real_mode(&mut self, kind: Option<Kind>) -> Option<RealMode> {
-        let index = position(self.settings, "real_mode")?;
-        if kind == Some(Kind::C2c) {
-            return self.fail(Site::Name(index), "`real_mode` means nothing with `ty = c2c`; remove it".into());
-        }
-        self.choice("real_mode", RealMode::Folded)
+        _ => reader.number("sm", [known[0], known[known.len() - 1]], at_most),
     }
 }

@@ -28,21 +28,34 @@ pub fn transform(plan: &Plan, program: &Program, forward: bool, row: &[Pair]) ->
         [(0..items.len().div_ceil(threads)).map(item).collect(), Vec::new(), Vec::new()]
     };
     let mut lanes: Vec<Banks> = (0..threads).map(share).collect();
-    let mut shared = vec![[f64::NAN; 2]; plan.shared_pitch];
+    let (precision, cell_bits) = (plan.config.precision, 8 * plan.cell_bytes());
+    let cell_mask = u128::MAX >> (128 - cell_bits);
+    // NaN in either precision.
+    let mut shared = vec![cell_mask; plan.shared_pitch];
     for step in stages.iter().flat_map(|&stage| &program.stages[stage].steps) {
         for (lane, banks) in lanes.iter_mut().enumerate() {
             let at = |address: &Address| address.base.at(lane) + address.offset;
             match step {
                 Step::Barrier => {}
-                Step::Write(addresses) => {
-                    addresses.iter().zip(&banks[0]).for_each(|(address, &value)| shared[at(address)] = value);
+                Step::Write(part, addresses) => {
+                    for (address, &value) in addresses.iter().zip(&banks[0]) {
+                        shared[at(address)] = (to_bits(value, precision) >> (part * cell_bits)) & cell_mask;
+                    }
                 }
-                Step::Read(bank, addresses) => {
-                    let source = if *bank == Bank::Twiddles { &program.twiddles } else { &shared };
-                    banks[*bank as usize] = addresses.iter().map(|address| source[at(address)]).collect();
+                Step::Read(bank, part, addresses) => {
+                    let (values, shift) = (&mut banks[*bank as usize], part * cell_bits);
+                    values.resize(addresses.len(), [0.0; 2]);
+                    for (address, value) in addresses.iter().zip(values) {
+                        let others = to_bits(*value, precision) & !(cell_mask << shift);
+                        *value = from_bits(others | shared[at(address)] << shift, precision);
+                    }
+                }
+                Step::Twiddles(addresses) => {
+                    banks[Bank::Twiddles as usize] =
+                        addresses.iter().map(|address| program.twiddles[at(address)]).collect();
                 }
                 Step::Apply(function) => {
-                    banks[0] = apply(&program.functions[*function], banks, lane, plan.config.precision);
+                    banks[0] = apply(&program.functions[*function], banks, lane, precision);
                 }
             }
         }
@@ -54,6 +67,20 @@ pub fn transform(plan: &Plan, program: &Program, forward: bool, row: &[Pair]) ->
         (_, false, _) => (0..plan.config.size).map(item).collect(),
         (_, _, false) => (0..plan.config.size).map(|n| [item(n)[0], 0.0]).collect(),
         (_, _, true) => (0..plan.config.size).map(|n| [item(n / 2)[n % 2], 0.0]).collect(),
+    }
+}
+
+fn to_bits([re, im]: Pair, precision: Precision) -> u128 {
+    match precision {
+        Precision::F32 => u128::from((re as f32).to_bits()) | u128::from((im as f32).to_bits()) << 32,
+        Precision::F64 => u128::from(re.to_bits()) | u128::from(im.to_bits()) << 64,
+    }
+}
+
+fn from_bits(bits: u128, precision: Precision) -> Pair {
+    match precision {
+        Precision::F32 => [bits, bits >> 32].map(|part| f32::from_bits(part as u32).into()),
+        Precision::F64 => [bits, bits >> 64].map(|part| f64::from_bits(part as u64)),
     }
 }
 

@@ -54,9 +54,9 @@ impl Exchanges {
         self.layouts.iter().any(|layout| layout.exchanges.start == exchange)
     }
 
-    /// One between each write and its read, and one before each layout's first write.
-    pub fn barriers(&self) -> usize {
-        self.layouts.iter().map(|layout| layout.exchanges.len() + 1).sum()
+    /// One between each write and its read, one between the parts of a value, and one before each layout's first write.
+    pub fn barriers(&self, value_parts: usize) -> usize {
+        self.layouts.iter().map(|layout| layout.exchanges.len() * (2 * value_parts - 1) + 1).sum()
     }
 
     /// Complex values that one row spans.

@@ -5,11 +5,15 @@
 
 #![forbid(unsafe_code)]
 
+mod bounds;
 mod butterfly;
 mod config;
 mod defaults;
+mod diagnosis;
 mod digits;
+mod fit;
 mod graph;
+mod hardware;
 mod index;
 pub mod interpret;
 mod layout;
@@ -17,11 +21,15 @@ mod lower;
 mod options;
 mod plan;
 pub mod program;
+mod reader;
 mod real;
 mod roots;
+mod spelling;
 
+pub use bounds::LaunchBounds;
 pub use config::Config;
+pub use diagnosis::{Edit, Error, Fix, Site};
 pub use index::Index;
-pub use options::{Dir, Error, Kind, Norm, Precision, RealMode, Setting, Site, Value};
+pub use options::{Dir, Exec, Kind, Layout, Norm, Precision, RealMode, Setting, Value};
 pub use plan::{Plan, Scope};
 pub use program::Program;

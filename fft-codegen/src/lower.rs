@@ -7,7 +7,7 @@ use crate::butterfly::{Twiddle, dft};
 use crate::digits::{Pass, weigh};
 use crate::graph::{Complex, Graph};
 use crate::index::Index;
-use crate::options::Norm;
+use crate::options::{Layout, Norm};
 use crate::plan::Plan;
 use crate::program::{Address, Bank, Function, Program, Stage, Step};
 use crate::real::Half;
@@ -33,16 +33,23 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn forward(&mut self) -> Vec<usize> {
         let plan = self.plan;
+        let half = Half::of(plan);
         let unfolded_real = plan.config.is_real() && !plan.folded;
         let mut stages: Vec<usize> = (0..plan.passes.len()).map(|pass| self.pass(pass, unfolded_real)).collect();
+        let layout = plan.config.layout;
         if plan.folded {
             let summary = "The real signal's spectrum, from the spectrum of its pairs of samples.";
-            stages.push(self.mirrored("split", summary, Half::split));
-        } else if unfolded_real {
-            let summary = "Drops the bins that mirror others.";
-            stages.push(
-                self.local("lower_half", summary, plan.thread_points(), |_, x| x[..plan.spectrum_slots()].to_vec()),
-            );
+            stages.push(self.mirrored(
+                "split",
+                summary,
+                if layout == Layout::Full { Half::split_all } else { Half::split },
+            ));
+        } else if unfolded_real && layout != Layout::Full {
+            stages.push(self.lower_half("lower_half", plan.thread_points()));
+        }
+        if layout == Layout::Packed {
+            let summary = "Puts Nyquist into the imaginary part of DC.";
+            stages.push(self.local("pack", summary, half.slots + 1, |graph, x| half.pack(graph, x)));
         }
         let factor = self.factor(Norm::Forward);
         if factor != 1.0 {
@@ -56,6 +63,15 @@ impl Lowering<'_> {
     fn inverse(&mut self) -> Vec<usize> {
         let plan = self.plan;
         let mut stages = Vec::new();
+        match plan.config.layout {
+            Layout::Natural => {}
+            Layout::Packed => {
+                let summary =
+                    "Gives Nyquist its own slot. The next stage ignores what DC's imaginary part still holds.";
+                stages.push(self.local("unpack", summary, plan.spectrum_slots(), |_, x| Half::unpack(x)));
+            }
+            Layout::Full => stages.push(self.lower_half("lower_bins", plan.spectrum_slots())),
+        }
         if plan.folded {
             let summary = "Half the spectrum of the pairs of samples, from the real signal's spectrum.";
             stages.push(self.mirrored("merge", summary, Half::merge));
@@ -71,6 +87,11 @@ impl Lowering<'_> {
             x.iter().map(|z| graph.scale(factor, z.swapped())).collect()
         }));
         stages
+    }
+
+    fn lower_half(&mut self, name: &str, inputs: usize) -> usize {
+        let kept = Half::of(self.plan).slots + 1;
+        self.local(name, "Drops the bins that mirror others.", inputs, |_, x| x[..kept].to_vec())
     }
 
     /// The scale of the direction that `full` divides by N.
@@ -96,11 +117,10 @@ impl Lowering<'_> {
         if let Some(exchange) = number.checked_sub(1) {
             let strides = &plan.exchanges.layout(exchange).strides;
             let writer = &plan.passes[exchange];
-            steps.push(Step::Write(addresses(writer, &writer.result_bits, strides)));
-            // Before the barrier, so that the wait hides the loads' latency.
-            steps.push(self.pass_twiddles(pass));
-            steps.push(Step::Barrier);
-            steps.push(Step::Read(Bank::Values, addresses(pass, &pass.operand_bits, strides)));
+            let (to, from) =
+                (addresses(writer, &writer.result_bits, strides), addresses(pass, &pass.operand_bits, strides));
+            let twiddles = self.pass_twiddles(pass);
+            steps = self.exchange(&to, Some(twiddles), Bank::Values, &from);
         }
         // Earlier reads must end before the next write. Waiting here lets warps drift apart over the
         // butterflies, so that one's writes overlap another's arithmetic.
@@ -114,6 +134,19 @@ impl Lowering<'_> {
         self.stage(name, summary, steps)
     }
 
+    /// Passes the values through shared memory into `bank`.
+    fn exchange(&self, to: &[Address], mut twiddles: Option<Step>, bank: Bank, from: &[Address]) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for part in 0..self.plan.value_parts {
+            steps.extend((part > 0).then_some(Step::Barrier));
+            steps.push(Step::Write(part, to.to_vec()));
+            // Before the barrier, so that the wait hides the loads' latency.
+            steps.extend(twiddles.take());
+            steps.extend([Step::Barrier, Step::Read(bank, part, from.to_vec())]);
+        }
+        steps
+    }
+
     /// Loads w, w², w⁴ … for w = exp(−2πi·k/L), with k the lane's part of the bin number and L the length so far.
     fn pass_twiddles(&mut self, pass: &Pass) -> Step {
         let weights: Vec<usize> = pass.lane_bits.iter().map(|&position| pass.bin_weight(position)).collect();
@@ -123,7 +156,7 @@ impl Lowering<'_> {
             base: Index::weighted(&weights),
             offset: self.table((0..distinct).map(|k| Turn::new(k << level, length).parts())),
         });
-        Step::Read(Bank::Twiddles, squares.collect())
+        Step::Twiddles(squares.collect())
     }
 
     fn butterflies(&self, pass: &Pass, real_operands: bool) -> Function {
@@ -156,19 +189,19 @@ impl Lowering<'_> {
     fn mirrored(&mut self, name: &str, summary: &str, arithmetic: fn(Half, &mut Graph) -> Vec<Complex>) -> usize {
         let plan = self.plan;
         let threads = plan.row_threads;
-        let half = Half { slots: plan.ept / 2, alone: threads == 1 };
+        let half = Half::of(plan);
         let mut steps = Vec::new();
         if !half.alone {
             let bins = half.slots * threads;
             let own = (0..half.slots).map(|slot| Address { base: Index::Lane, offset: slot * threads });
-            steps.extend([Step::Barrier, Step::Write(own.collect())]);
-            if plan.folded {
-                steps.push(Step::Read(Bank::Twiddles, vec![Address { base: Index::Lane, offset: self.half_roots() }]));
-            }
+            let roots =
+                plan.folded.then(|| Step::Twiddles(vec![Address { base: Index::Lane, offset: self.half_roots() }]));
             let wrapped = Address { base: Index::Rem(Index::countdown(bins).into(), bins), offset: 0 };
             let others = (1..half.slots)
                 .map(|slot| Address { base: Index::countdown(threads), offset: bins - (slot + 1) * threads });
-            steps.extend([Step::Barrier, Step::Read(Bank::Mirror, [wrapped].into_iter().chain(others).collect())]);
+            let (to, from): (Vec<_>, Vec<_>) = (own.collect(), [wrapped].into_iter().chain(others).collect());
+            steps.push(Step::Barrier);
+            steps.extend(self.exchange(&to, roots, Bank::Mirror, &from));
         }
         let mut graph = Graph::new(plan.config.precision);
         let results = arithmetic(half, &mut graph);

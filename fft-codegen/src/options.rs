@@ -1,4 +1,4 @@
-//! The vocabulary of a description: option names, their values, and errors that point at either.
+//! The vocabulary of a description: settings as the user writes them, and the values that options take.
 
 use std::fmt;
 
@@ -25,10 +25,15 @@ impl Setting {
     pub fn list(text: &str) -> Vec<Self> {
         let setting = |pair: &str| {
             let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
-            let value = value.trim();
-            Self { name: name.trim().into(), value: value.parse().map_or(Value::Word(value.into()), Value::Number) }
+            Self { name: name.trim().into(), value: Value::parse(value.trim()) }
         };
         text.split(',').filter(|pair| !pair.trim().is_empty()).map(setting).collect()
+    }
+}
+
+impl Value {
+    pub(crate) fn parse(text: &str) -> Self {
+        text.parse().map_or_else(|_| Self::Word(text.into()), Self::Number)
     }
 }
 
@@ -41,33 +46,11 @@ impl fmt::Display for Value {
     }
 }
 
-/// Where in a list of settings a mistake is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Site {
-    /// The description as a whole.
-    Description,
-    /// The name of the setting with this index.
-    Name(usize),
-    /// The value of the setting with this index.
-    Value(usize),
-}
-
-/// One mistake in a description.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    /// The token at fault.
-    pub site: Site,
-    /// The cause, and what to write instead.
-    pub message: String,
-}
-
-impl fmt::Display for Error {
+impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.message.fmt(f)
+        write!(f, "{} = {}", self.name, self.value)
     }
 }
-
-impl std::error::Error for Error {}
 
 /// An option whose value is one of a few words.
 pub(crate) trait Choice: Copy + 'static {
@@ -142,6 +125,17 @@ choices! {
     Exec {
         /// The threads of a block share each row.
         Block = "block",
+        /// One thread has the whole row in its registers.
+        Thread = "thread",
+    }
+    /// The `layout` option: how a real signal's spectrum is stored.
+    Layout {
+        /// N/2 + 1 bins.
+        Natural = "natural",
+        /// N/2 bins; bin 0 holds DC and Nyquist.
+        Packed = "packed",
+        /// N bins.
+        Full = "full",
     }
 }
 

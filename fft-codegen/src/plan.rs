@@ -1,15 +1,12 @@
-//! A [`Plan`]: radices, exchanges and resources as plain data, and the rules about what fits a block.
+//! A [`Plan`]: radices, exchanges and resources as plain data.
 
-use crate::config::{Config, MAX_EPT, MAX_THREADS, UNSUPPORTED, value_site};
-use crate::defaults;
+use crate::config::Config;
+use crate::diagnosis::Error;
 use crate::digits::Pass;
+use crate::hardware::{REGISTERS_PER_BLOCK, TRANSACTION_BYTES, WARP_THREADS};
 use crate::layout::Exchanges;
-use crate::options::{Dir, Error, RealMode, Setting};
-
-/// The most shared memory that a block has on any supported card (sm_90 and sm_100).
-const MAX_SHARED_BYTES: usize = 227 * 1024;
-const REGISTERS_PER_MULTIPROCESSOR: usize = 65536;
-const WARP_THREADS: usize = 32;
+use crate::options::{Dir, Layout, Setting};
+use crate::{defaults, fit};
 
 /// Which threads a barrier waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +31,9 @@ pub struct Plan {
     pub ffts_per_block: usize,
     /// Whether pairs of real samples form a complex FFT of half the length.
     pub folded: bool,
-    /// Complex values of shared memory that a row takes, padding included.
+    /// How many parts of a complex value cross shared memory in turn: 1, or 2 or 4 where a whole row would not fit.
+    pub value_parts: usize,
+    /// Cells of shared memory that a row takes, padding included. A cell holds one part of a value.
     pub shared_pitch: usize,
     pub(crate) passes: Vec<Pass>,
     pub(crate) exchanges: Exchanges,
@@ -43,74 +42,50 @@ pub struct Plan {
 impl Plan {
     /// Plans a description, or reports its mistakes.
     pub fn new(settings: &[Setting]) -> Result<Self, Vec<Error>> {
-        let config = Config::new(settings)?;
-        Self::fit(config).map_err(|(option, cause)| {
-            vec![Error { site: value_site(settings, option), message: format!("{UNSUPPORTED}: {cause}") }]
+        let attempt = |settings: &[Setting]| fit::plan(&Config::new(settings)?, settings).map_err(|error| vec![error]);
+        attempt(settings).map_err(|mut errors| {
+            if let [only] = &mut errors[..] {
+                only.verify_fixes(settings, |fixed| attempt(fixed).err().unwrap_or_default());
+            }
+            errors
         })
     }
 
-    /// An error is the option at fault and the cause.
-    fn fit(config: Config) -> Result<Self, (&'static str, String)> {
-        let size = config.size;
-        let ept = match config.ept {
-            Some(most) => 1 << most.ilog2(),
-            None => {
-                let least = if config.real_mode == Some(RealMode::Folded) { 4 } else { 2 };
-                let least_for_rows = (size * config.ffts_per_block.unwrap_or(1)).div_ceil(MAX_THREADS);
-                defaults::ept(&config).max(least).max(least_for_rows.next_power_of_two()).min(MAX_EPT)
-            }
-        };
-        let ept = ept.min(size);
-        let row_threads = size / ept;
-        if row_threads > MAX_THREADS {
-            let least = size / MAX_THREADS;
-            let sum = format!("{size} / {ept} = {row_threads} threads a row, and a block has at most {MAX_THREADS}");
-            return Err(("ept", format!("it needs {sum}; use `ept = {least}` or more")));
-        }
-
-        // A folded thread holds ept / 2 complex values, and the smallest butterfly takes two.
-        let can_fold = config.is_real() && (ept >= 4 || size == 2);
-        if config.real_mode == Some(RealMode::Folded) && !can_fold {
-            let need = if size == 1 { "an even `size`" } else { "`ept = 4` or more" };
-            return Err(("real_mode", format!("`real_mode = folded` needs {need}; `real_mode = normal` does not")));
-        }
-        let folded = can_fold && config.real_mode != Some(RealMode::Normal);
-
-        let points = if folded { size / 2 } else { size };
-        let bank_bits = (128 / config.precision.complex_bytes()).ilog2().min(row_threads.ilog2());
+    /// A block of one row, which may not fit a card.
+    pub(crate) fn one_row(config: &Config, ept: usize, folded: bool, value_parts: usize) -> Self {
+        let row_threads = config.size / ept;
+        let points = if folded { config.size / 2 } else { config.size };
+        let cell_bytes = config.precision.complex_bytes() / value_parts;
+        let bank_bits = (TRANSACTION_BYTES / cell_bytes).min(WARP_THREADS).min(row_threads).ilog2();
         let passes = Pass::sequence(points, points / row_threads, bank_bits);
         let exchanges = Exchanges::new(&passes, bank_bits);
-        let mut plan = Self {
-            ept,
-            row_threads,
-            ffts_per_block: config.ffts_per_block.unwrap_or_else(|| defaults::ffts_per_block(row_threads)),
-            folded,
-            shared_pitch: exchanges.pitch(),
-            passes,
-            exchanges,
-            config,
-        };
-        plan.check_block()?;
-        if plan.ffts_per_block == 1 {
-            plan.shared_pitch = plan.exchanges.extent();
-        }
-        Ok(plan)
+        let (config, shared_pitch) = (config.clone(), exchanges.extent());
+        Self { config, ept, row_threads, ffts_per_block: 1, folded, value_parts, shared_pitch, passes, exchanges }
     }
 
-    fn check_block(&self) -> Result<(), (&'static str, String)> {
-        let (rows, threads, bytes) = (self.ffts_per_block, self.block_threads(), self.shared_bytes());
-        let row_bytes = bytes / rows;
-        let sum = if threads > MAX_THREADS {
-            format!("{rows} rows × {} = {threads} threads, and a block has at most {MAX_THREADS}", self.row_threads)
-        } else if bytes > MAX_SHARED_BYTES {
-            format!(
-                "{rows} rows × {row_bytes} = {bytes} bytes of shared memory, and no card has over {MAX_SHARED_BYTES}"
-            )
-        } else {
-            return Ok(());
-        };
-        let most = (MAX_THREADS / self.row_threads).min(MAX_SHARED_BYTES / row_bytes.max(1));
-        Err(("ffts_per_block", format!("it needs {sum}; use `ffts_per_block = {most}` or fewer")))
+    pub(crate) fn with_rows(self, ffts_per_block: usize) -> Self {
+        let shared_pitch = if ffts_per_block == 1 { self.exchanges.extent() } else { self.exchanges.pitch() };
+        Self { ffts_per_block, shared_pitch, ..self }
+    }
+
+    /// Bytes of shared memory that each of several rows takes.
+    pub(crate) fn row_bytes(&self) -> usize {
+        self.exchanges.pitch() * self.cell_bytes()
+    }
+
+    /// Bytes in a cell of shared memory.
+    pub fn cell_bytes(&self) -> usize {
+        self.config.precision.complex_bytes() / self.value_parts
+    }
+
+    /// The rows a block that the planner prefers at this `ept`.
+    pub fn suggested_ffts_per_block(&self) -> usize {
+        defaults::ffts_per_block(self.row_threads)
+    }
+
+    /// The 32-bit registers that a thread's share of a row takes.
+    pub(crate) fn data_registers(&self) -> usize {
+        self.thread_points() * self.config.precision.complex_bytes() / 4
     }
 
     /// The radix of each stage, in order.
@@ -128,9 +103,13 @@ impl Plan {
         self.points() / self.row_threads
     }
 
-    /// Bins in the spectrum.
+    /// Bins in the spectrum, as it is stored.
     pub fn spectrum_len(&self) -> usize {
-        if self.config.is_real() { self.config.size / 2 + 1 } else { self.config.size }
+        match (self.config.is_real(), self.config.layout) {
+            (true, Layout::Natural) => self.config.size / 2 + 1,
+            (true, Layout::Packed) => self.config.size / 2,
+            _ => self.config.size,
+        }
     }
 
     /// Slots that a thread needs for its share of the spectrum.
@@ -140,12 +119,12 @@ impl Plan {
 
     /// Threads in a block.
     pub fn block_threads(&self) -> usize {
-        self.row_threads * self.ffts_per_block
+        self.config.block_dim.unwrap_or(self.row_threads * self.ffts_per_block)
     }
 
     /// Bytes of shared memory that a block needs.
     pub fn shared_bytes(&self) -> usize {
-        self.shared_pitch * self.ffts_per_block * self.config.precision.complex_bytes()
+        self.shared_pitch * self.ffts_per_block * self.cell_bytes()
     }
 
     /// How many blocks ptxas must leave registers for on one multiprocessor.
@@ -153,9 +132,8 @@ impl Plan {
         // Every supported card holds this many threads and blocks; asking for more is an error on the smallest.
         let (most_threads, most_blocks) = (1024, 16);
         let threads = self.block_threads().next_multiple_of(WARP_THREADS);
-        let data_registers = self.thread_points() * self.config.precision.complex_bytes() / 4;
-        let resident_threads = defaults::register_cap(data_registers, threads)
-            .map_or(0, |cap| (REGISTERS_PER_MULTIPROCESSOR / cap).min(most_threads));
+        let resident_threads = defaults::register_cap(self.data_registers(), threads)
+            .map_or(0, |cap| (REGISTERS_PER_BLOCK / cap).min(most_threads));
         (resident_threads / threads).clamp(1, most_blocks)
     }
 
@@ -167,12 +145,12 @@ impl Plan {
     /// Barriers in one call of the inverse transform.
     pub fn inverse_barriers(&self) -> usize {
         let mirrors = usize::from(self.config.is_real() && self.row_threads > 1);
-        self.exchanges.barriers() + 2 * mirrors
+        self.exchanges.barriers(self.value_parts) + 2 * self.value_parts * mirrors
     }
 
     /// Barriers in one call of the forward transform, which reads no mirror unless it is folded.
     pub fn forward_barriers(&self) -> usize {
-        if self.folded { self.inverse_barriers() } else { self.exchanges.barriers() }
+        if self.folded { self.inverse_barriers() } else { self.exchanges.barriers(self.value_parts) }
     }
 
     /// Whether the kernel may call `forward`.

@@ -42,15 +42,18 @@ pub struct Stage {
 pub enum Step {
     /// Waits for the row's threads, in the plan's [`crate::Scope`].
     Barrier,
-    /// Writes the first values to the row's shared memory, one to each address.
-    Write(Vec<Address>),
-    /// Fills a bank: the twiddles from their table, the others from the row's shared memory.
-    Read(Bank, Vec<Address>),
+    /// Writes this part of the first values to the row's shared memory, one to each address.
+    /// A value's bits are cut into [`crate::Plan::value_parts`] parts.
+    Write(usize, Vec<Address>),
+    /// Fills this part of each value of a bank from the row's shared memory.
+    Read(Bank, usize, Vec<Address>),
+    /// Fills the bank of twiddles from their table.
+    Twiddles(Vec<Address>),
     /// Replaces the values by the results of the function with this index.
     Apply(usize),
 }
 
-/// `base + offset`, in complex values. Hardware adds the constant for free.
+/// `base + offset`, in cells or twiddles. Hardware adds the constant for free.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Address {
     /// The part that depends on the thread.

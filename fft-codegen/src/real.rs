@@ -11,6 +11,7 @@
 //! ```
 
 use crate::graph::{Complex, Graph, ZERO};
+use crate::plan::Plan;
 use crate::program::Bank;
 use crate::roots::Turn;
 
@@ -23,14 +24,42 @@ pub(crate) struct Half {
 }
 
 impl Half {
-    /// The spectrum of the real signal, from that of its pairs.
+    pub fn of(plan: &Plan) -> Self {
+        Self { slots: plan.ept / 2, alone: plan.row_threads == 1 }
+    }
+
+    /// The spectrum of the real signal up to bin M, from that of its pairs.
     pub fn split(self, graph: &mut Graph) -> Vec<Complex> {
+        let (z, mut bins, _) = self.halves(graph);
+        bins.push(Complex { re: graph.add(z.re, -z.im), im: ZERO });
+        bins
+    }
+
+    /// All N bins of the real signal.
+    pub fn split_all(self, graph: &mut Graph) -> Vec<Complex> {
+        let (_, lower, upper) = self.halves(graph);
+        [lower, upper].concat()
+    }
+
+    /// The first slot of Z, the bins below M, and the others: X[M + k] = Z[k] − A · (Z[k] − conj Z[M−k]).
+    fn halves(self, graph: &mut Graph) -> (Complex, Vec<Complex>, Vec<Complex>) {
         let z = graph.take(Bank::Values, self.slots);
         let mirror = self.mirror(graph, &z);
         let weights = self.weights(graph);
-        let mut bins: Vec<Complex> = (0..self.slots).map(|i| blend(graph, z[i], mirror[i], weights[i])).collect();
-        bins.push(Complex { re: graph.add(z[0].re, -z[0].im), im: ZERO });
-        bins
+        let lower = (0..self.slots).map(|i| blend(graph, z[i], mirror[i], weights[i])).collect();
+        let upper = (0..self.slots).map(|i| blend(graph, mirror[i].conj(), z[i].conj(), weights[i])).collect();
+        (z[0], lower, upper)
+    }
+
+    /// The bins below M, with the real part of bin M as the imaginary part of bin 0.
+    pub fn pack(self, graph: &mut Graph, bins: &[Complex]) -> Vec<Complex> {
+        let both = Complex { re: bins[0].re, im: bins[self.slots].re };
+        let first = if self.alone { both } else { graph.if_first_lane(both, bins[0]) };
+        [&[first], &bins[1..self.slots]].concat()
+    }
+
+    pub fn unpack(bins: &[Complex]) -> Vec<Complex> {
+        [bins, &[bins[0].swapped()]].concat()
     }
 
     /// Half the spectrum of the pairs, from that of the real signal.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use fft_codegen::interpret::transform;
 use fft_codegen::program::{Address, Bank, Step};
 use fft_codegen::{Plan, Precision, Program, Setting};
-use fft_oracle::{self as oracle, Complex64, Transform};
+use fft_oracle::{self as oracle, Complex64, Layout, Transform};
 
 fn plan(text: &str) -> Plan {
     Plan::new(&Setting::list(text)).unwrap_or_else(|errors| panic!("{text}: {errors:?}"))
@@ -18,7 +18,7 @@ fn plans(options: &str) -> Vec<Plan> {
         for size in (0..=largest).map(|bits| 1_usize << bits) {
             let least = if options.contains("folded") { 4 } else { 2 };
             for ept in [2, 4, 8, 16, 32].into_iter().filter(|&ept| ept >= least && size / ept <= 1024) {
-                if ept <= size.max(least) && (size > 1 || least == 2) {
+                if ept <= size.max(least) && (size > 1 || least == 2 && !options.contains("packed")) {
                     plans.push(plan(&format!("size={size}, ept={ept}, precision={precision}, dir=both, {options}")));
                 }
             }
@@ -28,7 +28,13 @@ fn plans(options: &str) -> Vec<Plan> {
 }
 
 fn all_plans() -> Vec<Plan> {
-    ["ty=c2c", "ty=r2c, real_mode=folded", "ty=r2c, real_mode=normal"].into_iter().flat_map(plans).collect()
+    let whole = ["ty=c2c", "ty=r2c, real_mode=folded", "ty=r2c, real_mode=normal"].into_iter().flat_map(plans);
+    whole.chain(plans_in_parts()).collect()
+}
+
+fn plans_in_parts() -> Vec<Plan> {
+    let options = ["sm=75", "sm=86", "sm=75, ty=r2c", "sm=75, ty=r2c, real_mode=normal"];
+    options.into_iter().flat_map(plans).filter(|plan| plan.value_parts > 1).collect()
 }
 
 fn oracle_of(plan: &Plan, forward: bool) -> (Transform, oracle::Precision) {
@@ -44,7 +50,7 @@ fn oracle_of(plan: &Plan, forward: bool) -> (Transform, oracle::Precision) {
 fn run(plan: &Plan, program: &Program, forward: bool, rows: &[Complex64]) -> Vec<Complex64> {
     let row =
         |row: &[Complex64]| transform(plan, program, forward, &row.iter().map(|z| [z.re, z.im]).collect::<Vec<_>>());
-    let row_len = oracle_of(plan, forward).0.input_len(plan.config.size);
+    let row_len = if forward { plan.config.size } else { plan.spectrum_len() };
     rows.chunks(row_len).flat_map(row).map(|[re, im]| Complex64::new(re, im)).collect()
 }
 
@@ -86,6 +92,47 @@ fn folded_real_transforms_are_as_accurate_as_fftw() {
 #[test]
 fn normal_real_transforms_are_as_accurate_as_fftw() {
     assert_accurate("ty=r2c, real_mode=normal");
+}
+
+#[test]
+fn a_row_in_parts_fits_its_cards_and_is_as_accurate() {
+    let plans = plans_in_parts();
+    assert!([2, 4].iter().all(|&parts| plans.iter().any(|plan| plan.value_parts == parts)));
+    for plan in plans {
+        assert!(plan.shared_bytes() <= 1024 * if plan.config.sm == Some(75) { 64 } else { 99 });
+        assert!([true, false].iter().all(|&forward| error_ratio(&plan, forward, 1.0) <= 1.25), "{:?}", plan.config);
+    }
+}
+
+#[test]
+fn one_thread_transforms_a_whole_row_with_no_barrier() {
+    for (precision, largest) in [("f32", 6), ("f64", 5)] {
+        for (bits, kind) in (0..=largest).flat_map(|bits| ["c2c", "r2c"].map(|kind| (bits, kind))) {
+            let plan = plan(&format!("size={}, ty={kind}, precision={precision}, dir=both, exec=thread", 1 << bits));
+            assert_eq!((plan.row_threads, plan.inverse_barriers(), plan.shared_bytes()), (1, 0, 0));
+            assert!([true, false].iter().all(|&forward| error_ratio(&plan, forward, 1.0) <= 1.25), "{:?}", plan.config);
+        }
+    }
+}
+
+#[test]
+fn every_layout_holds_the_same_spectrum() {
+    for (layout, mode) in
+        [Layout::Packed, Layout::Full].into_iter().flat_map(|layout| ["folded", "normal"].map(|mode| (layout, mode)))
+    {
+        let options = format!("ty=r2c, real_mode={mode}, layout={}", format!("{layout:?}").to_lowercase());
+        for plan in plans(&options).into_iter().filter(|plan| plan.config.size <= 1024) {
+            let (size, program, (_, precision)) = (plan.config.size, Program::new(&plan), oracle_of(&plan, true));
+            let (rows, bound) = (oracle::steady_rows(size) / 4, oracle::error_bound(size, precision));
+            let samples = Transform::R2c.random_rows(size, rows, precision, 1);
+            for bins in layout.readings(size, &run(&plan, &program, true, &samples)) {
+                assert!(Transform::R2c.error(size, precision, 1.0, &samples, &bins) <= bound, "{:?}", plan.config);
+            }
+            let bins = Transform::C2r.random_rows(size, rows, precision, 2);
+            let samples = run(&plan, &program, false, &layout.store(size, &bins));
+            assert!(Transform::C2r.error(size, precision, 1.0, &bins, &samples) <= bound, "{:?}", plan.config);
+        }
+    }
 }
 
 #[test]
@@ -139,7 +186,7 @@ fn steps<'a>(program: &'a Program, stages: &'a Option<Vec<usize>>) -> impl Itera
 
 fn shared_accesses(step: &Step) -> &[Address] {
     match step {
-        Step::Write(addresses) | Step::Read(Bank::Values | Bank::Mirror, addresses) => addresses,
+        Step::Write(_, addresses) | Step::Read(_, _, addresses) => addresses,
         _ => &[],
     }
 }
@@ -163,7 +210,7 @@ fn barriers_part_all_accesses_that_could_race() {
                 for lane in 0..plan.row_threads {
                     let (lanes, written) = touched.entry(address.base.at(lane) + address.offset).or_default();
                     lanes.insert(lane);
-                    *written |= matches!(step, Step::Write(_));
+                    *written |= matches!(step, Step::Write(..));
                     assert!(!*written || lanes.len() == 1, "a race in {:?}", plan.config);
                 }
             }
@@ -175,11 +222,11 @@ fn barriers_part_all_accesses_that_could_race() {
 fn exchanges_have_no_bank_conflicts() {
     for plan in all_plans() {
         let program = Program::new(&plan);
-        let banks = 128 / plan.config.precision.complex_bytes();
+        let banks = (128 / plan.cell_bytes()).min(32);
         let threads: Vec<usize> = (0..plan.block_threads()).collect();
         for address in program.stages.iter().flat_map(|stage| &stage.steps).flat_map(|step| match step {
             // The first lane's mirror of bin 0 wraps around, which may cost one replay where rows are short.
-            Step::Read(Bank::Mirror, addresses) if plan.row_threads < banks => &addresses[1..],
+            Step::Read(Bank::Mirror, _, addresses) if plan.row_threads < banks => &addresses[1..],
             step => shared_accesses(step),
         }) {
             for transaction in threads.chunks(banks) {

@@ -1,8 +1,12 @@
-//! The traits that `#[fft_kernel]` implements for a kernel's marker type.
+//! The traits that `#[fft_kernel]` implements for a description.
+
+use core::ops::IndexMut;
 
 use crate::Complex;
 use crate::array::Array;
+use crate::directions::{HasForward, HasInverse};
 use crate::lane::Lane;
+use crate::options::{Dir, Layout, Precision, RealMode, Ty};
 use crate::scalar::{Real, Sample};
 use crate::shape::Shape;
 
@@ -10,72 +14,110 @@ use crate::shape::Shape;
 ///
 /// # Safety
 /// Only `#[fft_kernel]` may implement it: memory accesses trust these constants.
-pub unsafe trait Description: Copy {
-    /// The precision of the arithmetic.
-    type Real: Real;
-
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not describe an FFT",
+    note = "put `#[fft_kernel(size = …, dir = …)]` on a unit struct"
+)]
+pub unsafe trait Description: Sized {
     /// The transform's length; the real length for real types.
     const SIZE: usize;
+    /// Complex or real.
+    const TY: Ty;
+    /// The directions that it has.
+    const DIR: Dir;
+    /// The precision of the arithmetic.
+    const PRECISION: Precision;
+    /// How the spectrum is stored.
+    const LAYOUT: Layout;
+    /// Whether a register holds one real sample or two.
+    const REAL_MODE: RealMode;
     /// Elements of a row that a thread holds; real samples for real types.
     const EPT: usize;
     /// Threads that share a row, which is also the distance between a thread's items.
     const STRIDE: usize;
+    /// The length of [`Self::Registers`]. It may exceed what a thread's share of the signal takes, for Nyquist.
+    const STORAGE_SIZE: usize = size_of::<Self::Registers>() / size_of::<Complex<Self::Real>>();
+    /// Items in an input row.
+    const INPUT_LEN: usize = Self::InputShape::LEN;
+    /// Items in an output row; with `dir = both`, in a row of the signal.
+    const OUTPUT_LEN: usize = Self::OutputShape::LEN;
     /// Rows a block handles.
     const FFTS_PER_BLOCK: usize;
-    /// Items in a row of an `Input`.
-    const INPUT_LEN: usize = Self::InputShape::LEN;
-    /// Items in a row of an `Output`.
-    const OUTPUT_LEN: usize = Self::OutputShape::LEN;
+    /// The rows a block that the planner prefers at this `EPT`.
+    const SUGGESTED_FFTS_PER_BLOCK: usize;
+    /// Threads in a block: `STRIDE` for each row in turn, and then any that `block_dim` adds.
+    const BLOCK_DIM: usize;
     /// Bytes of shared memory that a block needs.
-    const SHARED_BYTES: usize = Self::SHARED_PITCH * Self::FFTS_PER_BLOCK * size_of::<Complex<Self::Real>>();
+    const SHARED_BYTES: usize = Self::ROW_SHARED_BYTES * Self::FFTS_PER_BLOCK;
 
-    /// The shape of a loaded row.
-    type InputShape: Shape;
-    /// The shape of an `Output`'s row.
-    type OutputShape: Shape;
+    /// `f32` or `f64`.
+    type Real: Real;
+    /// An item of the signal.
+    type Sample: Sample<Real = Self::Real>;
+    /// An item of an input row.
+    type InputItem: Sample<Real = Self::Real>;
+    /// An item of an output row.
+    type OutputItem: Sample<Real = Self::Real>;
+    /// The shape of an input row.
+    type InputShape: Shape<Of = Self>;
+    /// The shape of an output row.
+    type OutputShape: Shape<Of = Self>;
+    /// A thread's values on either side of the transform: `[Complex<Real>; STORAGE_SIZE]`.
+    type Registers: Array<Complex<Self::Real>> + IndexMut<usize, Output = Complex<Self::Real>>;
 
     /// Enough slots for a fragment of either shape.
     #[doc(hidden)]
     type Slots<T: Copy>: Array<T>;
-    /// A thread's values on either side of the transform.
-    #[doc(hidden)]
-    type Registers: Array<Complex<Self::Real>>;
     #[doc(hidden)]
     const SPECTRUM_LEN: usize;
-    /// Whether a register holds two neighbouring real samples.
     #[doc(hidden)]
-    const FOLDED: bool;
-    /// Complex values of shared memory between rows.
+    const ROW_SHARED_BYTES: usize;
+
     #[doc(hidden)]
-    const SHARED_PITCH: usize;
+    type Directions;
+
+    /// # Safety
+    /// All threads of the block call it together, with lanes made for this description.
+    #[doc(hidden)]
+    unsafe fn forward_registers(_lane: Lane<Self::Real>, _x: Self::Registers) -> Self::Registers {
+        unreachable!("callers ask for `HasForward`")
+    }
+
+    /// # Safety
+    /// As for `forward_registers`.
+    #[doc(hidden)]
+    unsafe fn inverse_registers(_lane: Lane<Self::Real>, _x: Self::Registers) -> Self::Registers {
+        unreachable!("callers ask for `HasInverse`")
+    }
+
+    /// The transform of a description that has one direction.
+    ///
+    /// # Safety
+    /// As for `forward_registers`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn transform_registers(lane: Lane<Self::Real>, x: Self::Registers) -> Self::Registers {
+        const { assert!(!matches!(Self::DIR, Dir::Both), "this FFT has `dir = both`: call `forward` or `inverse`") };
+        // SAFETY: the caller's duty.
+        unsafe {
+            if matches!(Self::DIR, Dir::Forward) {
+                Self::forward_registers(lane, x)
+            } else {
+                Self::inverse_registers(lane, x)
+            }
+        }
+    }
 }
 
 /// A description that has a forward transform of signals of `T`.
 ///
 /// A helper takes `Fft<impl Forward>` for complex `f32`, `Fft<impl Forward<f32>>` for R2C, and so on.
-#[diagnostic::on_unimplemented(
-    message = "this kernel has no forward FFT",
-    label = "the kernel's attribute asks only for the inverse",
-    note = "use `dir = both` to go both ways; for a real signal, `ty = r2c, dir = both`"
-)]
-pub trait Forward<T: Sample = Complex<f32>>: Description<Real = T::Real> {
-    /// # Safety
-    /// All threads of the block call it together, with lanes made for this description.
-    #[doc(hidden)]
-    unsafe fn forward_registers(lane: Lane<T::Real>, x: Self::Registers) -> Self::Registers;
-}
+pub trait Forward<T: Sample = Complex<f32>>: Description<Real = T::Real, Sample = T, Directions: HasForward> {}
 
 /// A description that has an inverse transform to signals of `T`.
 ///
 /// A helper takes `Fft<impl Inverse>` for complex `f32`, `Fft<impl Inverse<f32>>` for C2R, and so on.
-#[diagnostic::on_unimplemented(
-    message = "this kernel has no inverse FFT",
-    label = "the kernel's attribute asks only for the forward transform",
-    note = "use `dir = both` to go both ways"
-)]
-pub trait Inverse<T: Sample = Complex<f32>>: Description<Real = T::Real> {
-    /// # Safety
-    /// All threads of the block call it together, with lanes made for this description.
-    #[doc(hidden)]
-    unsafe fn inverse_registers(lane: Lane<T::Real>, x: Self::Registers) -> Self::Registers;
-}
+pub trait Inverse<T: Sample = Complex<f32>>: Description<Real = T::Real, Sample = T, Directions: HasInverse> {}
+
+impl<T: Sample, K: Description<Real = T::Real, Sample = T, Directions: HasForward>> Forward<T> for K {}
+impl<T: Sample, K: Description<Real = T::Real, Sample = T, Directions: HasInverse>> Inverse<T> for K {}

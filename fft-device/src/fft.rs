@@ -3,26 +3,33 @@
 use core::marker::PhantomData;
 
 use crate::Complex;
-use crate::array::Array;
-use crate::description::{Description, Forward, Inverse};
+use crate::description::Description;
+use crate::directions::{Forward, HasForward, HasInverse, Inverse, Transformable};
 use crate::fragment::Fragment;
-use crate::lane::Lane;
+use crate::lane::{Lane, Seat};
+use crate::registers::{from_registers, to_registers};
 use crate::rows::{Destination, Source};
-use crate::scalar::{Sample, Transformable};
+use crate::scalar::{Sample, Storable};
 use crate::shape::{Points, Shape, same_shape};
 use crate::target::Thread;
+
+/// The shape on the other side of the transform.
+type Across<K, S> = <<K as Description>::Sample as Sample>::Transformed<S>;
+type Signal<K, S> = Fragment<<K as Description>::Sample, Across<K, S>>;
+type Spectrum<K, S> = Fragment<Complex<<K as Description>::Real>, Across<K, S>>;
 
 /// A kernel's FFT. Write the parameter as plain `Fft`, and the macro fills in `K`.
 ///
 /// Transforms are collective: all threads of a block must make the same calls, in the same order. On a GPU a
 /// call that only some make may hang or give wrong numbers. The CPU device reports it with its source line.
-#[derive(Clone, Copy)]
 pub struct Fft<K> {
     thread: Thread,
     row: usize,
     spare: bool,
     description: PhantomData<K>,
 }
+
+crate::always_copy!(Fft<K>);
 
 impl<K: Description> Fft<K> {
     /// The transform's length; the real length for real types.
@@ -33,6 +40,8 @@ impl<K: Description> Fft<K> {
     pub const STRIDE: usize = K::STRIDE;
     /// Rows a block handles.
     pub const FFTS_PER_BLOCK: usize = K::FFTS_PER_BLOCK;
+    /// Threads in a block.
+    pub const BLOCK_DIM: usize = K::BLOCK_DIM;
     /// Items in a row of an `Input`.
     pub const INPUT_LEN: usize = K::INPUT_LEN;
     /// Items in a row of an `Output`.
@@ -43,9 +52,11 @@ impl<K: Description> Fft<K> {
     #[doc(hidden)]
     #[inline(always)]
     pub unsafe fn enter(thread: Thread, rows: usize, _description: K) -> Self {
-        let row = thread.block() as usize * K::FFTS_PER_BLOCK + row_in_block::<K>(thread) as usize;
-        let spare = K::FFTS_PER_BLOCK > 1 && row >= rows;
-        Self { thread, row: if spare { rows - 1 } else { row }, spare, description: PhantomData }
+        let Seat { row: row_in_block, seated, .. } = seat::<K>(thread);
+        let row = thread.block_idx()[0] as usize * K::FFTS_PER_BLOCK + row_in_block as usize;
+        let past_the_end = K::FFTS_PER_BLOCK > 1 && row >= rows;
+        let (row, spare) = (if past_the_end { rows - 1 } else { row }, past_the_end || !seated);
+        Self { thread, row, spare, description: PhantomData }
     }
 
     /// The number of this thread's row. It is always valid: the spare threads of a partly filled last block take
@@ -67,26 +78,17 @@ impl<K: Description> Fft<K> {
     /// Storing the other side of a real transform to an `InOut` is collective, as a transform is.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    pub fn store<R: Destination, S: Shape>(self, rows: R, fragment: Fragment<R::Item, S>) {
-        rows.store(self, fragment);
+    pub fn store<R: Destination, X: Storable<R::Item>, S: Shape<Of = K>>(self, rows: R, fragment: Fragment<X, S>) {
+        rows.store(self, fragment.map(|_, item| item.stored()));
     }
 
     /// The forward transform, with exp(−2πi·jk/N), in natural order.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    pub fn forward<T: Sample, X: Transformable<T>, S: Shape>(
-        self,
-        signal: Fragment<X, S>,
-    ) -> Fragment<Complex<T::Real>, T::Transformed<S>>
-    where
-        K: Forward<T>,
-    {
+    #[rustfmt::skip]
+    pub fn forward<X: Transformable<K::Sample, (Forward, K::Directions)>, S: Shape<Of = K>>(self, signal: Fragment<X, S>) -> Spectrum<K, S> where K::Directions: HasForward {
         const { assert!(same_shape::<S, Points<K>>(), "`forward` takes a row of samples, and this is a row of bins") };
-        let sample = |slot| signal.get(slot).map_or_else(zero, |sample| sample.same().to_complex());
-        let registers = Array::build(|index| match K::FOLDED {
-            true => Complex::new(sample(2 * index).re, sample(2 * index + 1).re),
-            false => sample(index),
-        });
+        let registers = to_registers::<S, _>(|slot| signal.get(slot).map(X::same));
         // SAFETY: `enter`'s caller vouched for the launch shape. A divergent call gives wrong numbers or waits,
         // but touches only the row's own shared memory.
         let registers = unsafe { K::forward_registers(self.transform_lane(), registers) };
@@ -97,30 +99,22 @@ impl<K: Description> Fft<K> {
     /// parts of DC and Nyquist.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    pub fn inverse<T: Sample, X: Transformable<Complex<T::Real>>, S: Shape>(
-        self,
-        spectrum: Fragment<X, S>,
-    ) -> Fragment<T, T::Transformed<S>>
-    where
-        K: Inverse<T>,
-    {
+    #[rustfmt::skip]
+    pub fn inverse<X: Transformable<Complex<K::Real>, (Inverse, K::Directions)>, S: Shape<Of = K>>(self, spectrum: Fragment<X, S>) -> Signal<K, S> where K::Directions: HasInverse {
         const {
-            let bins = same_shape::<T::Transformed<S>, Points<K>>();
+            let bins = same_shape::<Across<K, S>, Points<K>>();
             assert!(bins, "`inverse` takes a row of bins, and this is a row of samples");
         };
-        let registers = Array::build(|slot| spectrum.get(slot).map_or_else(zero, X::same));
+        let registers = to_registers::<S, _>(|slot| spectrum.get(slot).map(X::same));
         // SAFETY: as in `forward`.
         let registers = unsafe { K::inverse_registers(self.transform_lane(), registers) };
-        Fragment::build(self.lane(), |slot| {
-            let z = registers.as_ref()[if K::FOLDED { slot / 2 } else { slot }];
-            T::from_complex(if K::FOLDED && slot % 2 == 1 { z.im.to_complex() } else { z })
-        })
+        Fragment::build(self.lane(), |slot| from_registers::<Points<K>, _>(&registers, slot))
     }
 
     /// This thread's number in its row.
     #[inline(always)]
     pub(crate) fn lane(self) -> u32 {
-        thread_index::<K>(self.thread) % K::STRIDE as u32
+        seat::<K>(self.thread).lane
     }
 
     #[inline(always)]
@@ -137,26 +131,12 @@ impl<K: Description> Fft<K> {
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     fn transform_lane(self) -> Lane<K::Real> {
-        let first_value = row_in_block::<K>(self.thread) * K::SHARED_PITCH as u32;
-        let scratch = self.thread.shared_base() + first_value * size_of::<Complex<K::Real>>() as u32;
-        Lane::new(self.thread.at_caller(), self.lane(), scratch)
+        Lane::new::<K>(self.thread.at_caller(), seat::<K>(self.thread), self.thread.shared_base())
     }
 }
 
 #[inline(always)]
-fn zero<R: Default>() -> Complex<R> {
-    Complex::new(R::default(), R::default())
-}
-
-#[inline(always)]
-fn thread_index<K: Description>(thread: Thread) -> u32 {
-    let index = thread.index();
-    // SAFETY: an `Fft` exists only in a block of this shape.
-    unsafe { core::hint::assert_unchecked((index as usize) < K::STRIDE * K::FFTS_PER_BLOCK) };
-    index
-}
-
-#[inline(always)]
-fn row_in_block<K: Description>(thread: Thread) -> u32 {
-    if K::FFTS_PER_BLOCK == 1 { 0 } else { thread_index::<K>(thread) / K::STRIDE as u32 }
+fn seat<K: Description>(thread: Thread) -> Seat {
+    // SAFETY: an `Fft` exists only in a block of this shape, along one axis.
+    unsafe { Seat::new::<K>(thread.thread_idx()[0]) }
 }

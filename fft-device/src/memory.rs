@@ -1,8 +1,10 @@
 //! Loads and stores of device memory, as wide as the hardware allows.
 
+use core::mem::ManuallyDrop;
+
 /// The start of a buffer on the device that runs the kernel, aligned to [`wide_align`].
 #[repr(transparent)]
-pub struct Address<T>(pub *mut T);
+pub struct Address<T>(pub(crate) *mut T);
 
 impl<T> Clone for Address<T> {
     fn clone(&self) -> Self {
@@ -13,20 +15,53 @@ impl<T> Clone for Address<T> {
 impl<T> Copy for Address<T> {}
 
 // SAFETY: it is only a number until an unsafe constructor makes rows or a slice of it.
-unsafe impl<T: Sync> Sync for Address<T> {}
+unsafe impl<T> Sync for Address<T> {}
 
-impl<T: crate::DeviceCopy> Address<T> {
+/// A parameter's value, which the launcher copies to each thread. It asks nothing of `T`: the launcher checks that
+/// once, with `plain_data`.
+#[repr(transparent)]
+pub struct Bits<T>(ManuallyDrop<T>);
+
+// SAFETY: only an unsafe method gets at the value.
+unsafe impl<T> Sync for Bits<T> {}
+
+impl<T> Bits<T> {
+    /// Wraps a value.
+    pub fn new(value: T) -> Self {
+        Self(ManuallyDrop::new(value))
+    }
+
+    /// # Safety
+    /// `T` is [`DeviceCopy`](crate::DeviceCopy).
+    #[inline(always)]
+    pub unsafe fn into_inner(self) -> T {
+        ManuallyDrop::into_inner(self.0)
+    }
+}
+
+impl<T> Address<T> {
+    /// # Safety
+    /// `start` is aligned to [`wide_align`].
+    pub unsafe fn new(start: *mut T) -> Self {
+        Self(start)
+    }
+
+    /// The buffer as a raw pointer.
+    #[inline(always)]
+    pub fn pointer(self) -> *mut T {
+        // SAFETY: `new`'s caller vouched for it.
+        unsafe { core::hint::assert_unchecked(self.0.addr().is_multiple_of(wide_align::<T>())) };
+        self.0
+    }
+
     /// The buffer as a slice that lives no longer than `_scope`.
     ///
     /// # Safety
     /// The buffer has `len` items, and nothing writes them while the kernel runs.
     #[inline(always)]
     pub unsafe fn slice(self, _scope: &(), len: usize) -> &[T] {
-        // SAFETY: the launcher checked the alignment, and the caller vouches for the rest.
-        unsafe {
-            core::hint::assert_unchecked(self.0.addr().is_multiple_of(wide_align::<T>()));
-            core::slice::from_raw_parts(self.0, len)
-        }
+        // SAFETY: the caller's duty.
+        unsafe { core::slice::from_raw_parts(self.pointer(), len) }
     }
 }
 

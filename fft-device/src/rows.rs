@@ -61,6 +61,7 @@ pub trait Destination: Sealed {
     fn store<K: Description, S: Shape>(self, fft: Fft<K>, fragment: Fragment<Self::Item, S>);
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Copy + Default> Source for Input<'_, T> {
     type Item = T;
 
@@ -71,6 +72,7 @@ impl<T: Copy + Default> Source for Input<'_, T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Copy + Default> Source for InOut<'_, T> {
     type Item = T;
 
@@ -84,6 +86,7 @@ impl<T: Copy + Default> Source for InOut<'_, T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Copy> Destination for Output<'_, T> {
     type Item = T;
 
@@ -94,6 +97,7 @@ impl<T: Copy> Destination for Output<'_, T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Copy> Destination for InOut<'_, T> {
     type Item = T;
 

@@ -2,6 +2,8 @@
 
 use core::ops::Neg;
 
+use bytemuck::Pod;
+
 use crate::Complex;
 use crate::math::RealMath;
 use crate::sealed::Sealed;
@@ -21,14 +23,26 @@ pub trait DeviceCopy: Copy + Send + Sync + 'static {}
 #[diagnostic::do_not_recommend]
 impl<T: Copy + Send + Sync + NoHostAddress + 'static> DeviceCopy for T {}
 
-/// Compiles only for a value that can cross to the device.
+/// Stands for the device in [`plain_data`].
+pub enum Gpu {}
+
+/// [`DeviceCopy`], asked of [`Gpu`], so that an error does not also quote the user's type.
+#[diagnostic::on_unimplemented(
+    message = "`{T}` cannot cross to the GPU",
+    label = "not plain data",
+    note = "use a number, a `#[repr(C)]` struct that derives `Copy` and holds no references, or a slice `&[T]` of them"
+)]
+pub trait Takes<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceCopy> Takes<T> for Gpu {}
+
+/// Compiles only for a type that can cross to the device.
 #[inline(always)]
-pub fn plain_data<T: DeviceCopy>(value: T) -> T {
-    value
-}
+pub fn plain_data<T, Device: Takes<T>>() {}
 
 /// The precision of a transform: `f32` or `f64`.
-pub trait Real: Sample<Real = Self> + RealMath + Float + Default + PartialOrd + Neg<Output = Self> {}
+pub trait Real: Sample<Real = Self> + RealMath + Float + PartialOrd + Neg<Output = Self> {}
 
 impl Real for f32 {}
 impl Real for f64 {}
@@ -40,12 +54,12 @@ pub fn fma<R: Float>(a: R, b: R, c: R) -> R {
 }
 
 /// An item of a transform's signal: a [`Real`], or a [`Complex`] of one.
-pub trait Sample: Copy + Sealed + 'static {
+pub trait Sample: Pod + Default + Sealed + 'static {
     /// Its precision.
     type Real: Real;
 
     /// The shape on the other side of a transform of this signal from `S`.
-    type Transformed<S: Shape>: Shape;
+    type Transformed<S: Shape>: Shape<Of = S::Of>;
 
     #[doc(hidden)]
     fn to_complex(self) -> Complex<Self::Real>;
@@ -93,20 +107,20 @@ impl<R: Real> Sample for Complex<R> {
     }
 }
 
-/// Holds only where `Self` is `T`. As a bound, it turns "mismatched types" into a message about FFTs.
+/// Holds only where `Self` is `T`. As a bound, it turns "mismatched types" into a message about rows.
 #[diagnostic::on_unimplemented(
-    message = "this transform takes a fragment of `{T}`, not of `{Self}`",
+    message = "these rows hold `{T}`, and the fragment holds `{Self}`",
     label = "a fragment of `{Self}`",
-    note = "convert it with `map`, or change the kernel's `ty` or `precision`"
+    note = "convert it with `map`, or change the parameter's type"
 )]
-pub trait Transformable<T>: Copy {
+pub trait Storable<T>: Copy {
     /// The identity.
-    fn same(self) -> T;
+    fn stored(self) -> T;
 }
 
-impl<T: Copy> Transformable<T> for T {
+impl<T: Copy> Storable<T> for T {
     #[inline(always)]
-    fn same(self) -> T {
+    fn stored(self) -> T {
         self
     }
 }

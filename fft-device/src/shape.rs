@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use crate::description::Description;
+use crate::options::RealMode;
 use crate::sealed::Sealed;
 
 /// Which items of a row a [`Fragment`](crate::Fragment) stands for.
@@ -10,23 +11,23 @@ pub trait Shape: Copy + Sealed {
     /// Items in the whole row.
     const LEN: usize;
 
-    #[doc(hidden)]
+    /// The FFT whose row it is.
     type Of: Description;
     /// The shape on the other side of a real transform.
     #[doc(hidden)]
-    type Dual: Shape<Dual = Self>;
+    type Dual: Shape<Dual = Self, Of = Self::Of>;
     /// Whether slots 2i and 2i + 1 hold neighbouring items.
     #[doc(hidden)]
     const PAIRED: bool;
 }
 
 /// The N items of a signal, or of a complex signal's spectrum.
-#[derive(Clone, Copy, Debug)]
 pub struct Points<K>(PhantomData<K>);
 
 /// The bins of a real signal's spectrum.
-#[derive(Clone, Copy, Debug)]
 pub struct Bins<K>(PhantomData<K>);
+
+crate::always_copy!(Points<K>, Bins<K>);
 
 impl<K> Sealed for Points<K> {}
 impl<K> Sealed for Bins<K> {}
@@ -35,7 +36,7 @@ impl<K: Description> Shape for Points<K> {
     const LEN: usize = K::SIZE;
     type Of = K;
     type Dual = Bins<K>;
-    const PAIRED: bool = K::FOLDED;
+    const PAIRED: bool = matches!(K::REAL_MODE, RealMode::Folded);
 }
 
 impl<K: Description> Shape for Bins<K> {

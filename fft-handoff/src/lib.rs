@@ -30,8 +30,8 @@ pub struct Marker {
     pub key: String,
     /// The name to give the entry.
     pub entry: String,
-    /// The most threads in a block.
-    pub max_threads: usize,
+    /// The most threads in a block, if there is a limit.
+    pub max_threads: Option<usize>,
     /// How many blocks must fit a multiprocessor's registers.
     pub min_blocks: usize,
     /// The kernel's module. It comes last, so that the macro can append it.
@@ -47,7 +47,7 @@ impl Marker {
         Some(Self {
             key: words.next()?.into(),
             entry: words.next()?.into(),
-            max_threads: words.next()?.parse().ok()?,
+            max_threads: words.next()?.parse().ok(),
             min_blocks: words.next()?.parse().ok()?,
             module_path: words.next()?.into(),
         })
@@ -57,6 +57,7 @@ impl Marker {
 impl fmt::Display for Marker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { key, entry, max_threads, min_blocks, module_path } = self;
+        let max_threads = max_threads.map_or("any".into(), |threads| threads.to_string());
         write!(f, "{}{key} {entry} {max_threads} {min_blocks} {module_path}", Self::PREFIX)
     }
 }

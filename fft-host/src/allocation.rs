@@ -17,6 +17,8 @@ pub struct Allocation {
     pub(crate) address: *mut u8,
     layout: Layout,
     users: Mutex<Users>,
+    /// For memory that another library owns: the stream on which it uses it.
+    lender: Option<Arc<Timeline>>,
 }
 
 struct Users {
@@ -34,7 +36,15 @@ impl Allocation {
     pub(crate) fn new<T>(device: &Device, len: usize) -> Result<Self> {
         let (address, layout) = device.0.backend.allocate::<T>(len)?;
         let users = Mutex::new(Users { writer: device.0.default.clone(), readers: Vec::new() });
-        Ok(Self { device: device.clone(), address, layout, users })
+        Ok(Self { device: device.clone(), address, layout, users, lender: None })
+    }
+
+    /// # Safety
+    /// The memory is on `device`, outlives the allocation, and is otherwise used only on `lender`.
+    #[cfg(any(feature = "cudarc", feature = "cust"))]
+    pub(crate) unsafe fn lent(device: &Device, address: *mut u8, lender: &Arc<Timeline>) -> Self {
+        let users = Mutex::new(Users { writer: lender.clone(), readers: Vec::new() });
+        Self { device: device.clone(), address, layout: Layout::new::<()>(), users, lender: Some(lender.clone()) }
     }
 
     /// Orders a read on `timeline` after the last write.
@@ -109,6 +119,10 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        // Lent memory goes back with no wait on the host: the lender's later work is ordered after ours.
+        if self.lender.as_ref().is_some_and(|lender| self.begin_write(lender).is_ok()) {
+            return;
+        }
         let users = self.users.get_mut();
         for user in users.readers.iter().chain([&users.writer]) {
             // A driver error is sticky: it has ended all work, and the next call will report it.

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
 use fft_device::DeviceCopy;
+use fft_device::internal::Address;
 
 use crate::allocation::Allocation;
 use crate::device::Device;
@@ -24,7 +25,7 @@ pub struct Buffer<T> {
 pub struct Slice<'a, T> {
     pub(crate) allocation: &'a Allocation,
     start: usize,
-    len: usize,
+    pub(crate) len: usize,
     items: PhantomData<&'a [T]>,
 }
 
@@ -45,17 +46,27 @@ impl<T: DeviceCopy> Buffer<T> {
     }
 
     fn whole(&self) -> Slice<'_, T> {
-        Slice { allocation: &self.allocation, start: 0, len: self.len, items: PhantomData }
+        // SAFETY: the allocation has `len` items.
+        unsafe { Slice::new(&self.allocation, self.len) }
+    }
+}
+
+impl<T> Slice<'_, T> {
+    pub(crate) fn address(&self) -> Address<T> {
+        // SAFETY: an allocation is aligned for wide accesses, and so is each item of it.
+        unsafe { Address::new(self.allocation.address.cast::<T>().wrapping_add(self.start)) }
     }
 }
 
 impl<'a, T: DeviceCopy> Slice<'a, T> {
-    fn whole(&self) -> Self {
-        *self
+    /// # Safety
+    /// The allocation starts with `len` initialised items.
+    pub(crate) unsafe fn new(allocation: &'a Allocation, len: usize) -> Self {
+        Self { allocation, start: 0, len, items: PhantomData }
     }
 
-    pub(crate) fn address(&self) -> *mut T {
-        self.allocation.address.cast::<T>().wrapping_add(self.start)
+    fn whole(&self) -> Self {
+        *self
     }
 
     fn part(self, range: impl RangeBounds<usize>) -> Result<Self> {

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::backend::Backend;
 use crate::buffer::Buffer;
 use crate::cpu::Cpu;
-use crate::cuda::{self, Gpu};
+use crate::cuda::{self, Gpu, GpuStream};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fault::Faults;
 use crate::stream::{Stream, Timeline};
@@ -74,8 +74,8 @@ impl Device {
         Self::new(Backend::Cpu(Cpu::new(true))).expect("the CPU device needs no resources")
     }
 
-    fn new(backend: Backend) -> Result<Self> {
-        let default = Timeline::new(&backend)?;
+    pub(crate) fn new(backend: Backend) -> Result<Self> {
+        let default = Timeline::new(backend.new_queue()?)?;
         let faults = Mutex::new(vec![default.faults.clone()]);
         Ok(Self(Arc::new(Shared { backend, default, faults })))
     }
@@ -103,7 +103,15 @@ impl Device {
 
     /// A new queue, whose work may overlap that of the others.
     pub fn stream(&self) -> Result<Stream> {
-        let timeline = Timeline::new(&self.0.backend).map_err(|error| error.during("create a stream"))?;
+        self.0
+            .backend
+            .new_queue()
+            .and_then(|queue| self.stream_on(queue))
+            .map_err(|error| error.during("create a stream"))
+    }
+
+    pub(crate) fn stream_on(&self, queue: Option<GpuStream>) -> Result<Stream> {
+        let timeline = Timeline::new(queue)?;
         let mut faults = self.0.faults.lock();
         faults.retain(|faults| Arc::strong_count(faults) > 1 || faults.is_pending());
         faults.push(timeline.faults.clone());

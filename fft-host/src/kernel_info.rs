@@ -1,15 +1,40 @@
 //! What the build knows about a kernel.
 
-use crate::error::{Error, ErrorKind, Result};
+use std::alloc::Layout;
 
-/// A compiled kernel. `#[fft_kernel]` makes one, as `name::INFO`.
+use crate::error::{Error, ErrorKind, Result};
+use crate::shape::{LaunchShape, MAX_THREADS};
+
+/// CUDA's limit on a kernel's parameters.
+const MAX_PARAMETER_BYTES: usize = 4096;
+
+/// A compiled kernel, with all that another runtime needs to launch it. The attributes make one, as `name::INFO`.
 #[derive(Debug)]
 pub struct KernelInfo {
     name: &'static str,
-    pub(crate) block_threads: usize,
-    pub(crate) block_rows: usize,
-    pub(crate) shared_bytes: usize,
+    entry: &'static str,
+    parameters: &'static [Declared],
+    pub(crate) block: BlockShape,
     ptx: Ptx,
+}
+
+/// A parameter's name, kind and layout.
+pub type Declared = (&'static str, ParameterKind, Layout);
+
+/// Who decides a kernel's block.
+#[derive(Clone, Copy, Debug)]
+pub enum BlockShape {
+    /// The plan does.
+    Planned {
+        /// Threads, along x.
+        threads: usize,
+        /// Rows that it handles.
+        rows: usize,
+        /// Its shared memory.
+        shared_bytes: usize,
+    },
+    /// The user does, with at most this many threads.
+    Free(Option<usize>),
 }
 
 /// A kernel's code for the GPU.
@@ -22,21 +47,70 @@ pub enum Ptx {
     Missing(&'static str),
 }
 
+/// One parameter of a kernel's PTX entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// The name of the Rust parameter that it carries, or a name for the launcher's own.
+    pub name: &'static str,
+    /// What to pass.
+    pub kind: ParameterKind,
+    /// Where it starts, if all are packed into one buffer.
+    pub offset: usize,
+    /// Its size.
+    pub bytes: usize,
+}
+
+/// What a [`Parameter`] means. A buffer's address is aligned to the size of an item, up to 16 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParameterKind {
+    /// The address of a `u64` that the device can write. If it is zero, a panic stores the kernel's id there.
+    PanicFlag,
+    /// A `u64` of the caller's choice, other than zero.
+    KernelId,
+    /// The number of rows, as a `u64`.
+    RowCount,
+    /// The address of a buffer with that many rows, each of this many items.
+    Rows(usize),
+    /// The address of a buffer of any length.
+    Buffer,
+    /// The number of items in the buffer before it, as a `u64`.
+    Length,
+    /// A value, as Rust lays it out.
+    Value,
+}
+
+/// Whether these parameters are within CUDA's limit.
+pub const fn parameters_fit(mut parameters: &[Declared]) -> bool {
+    let mut bytes = 0_usize;
+    while let [(.., layout), rest @ ..] = parameters {
+        bytes = bytes.next_multiple_of(layout.align()) + layout.size();
+        parameters = rest;
+    }
+    bytes <= MAX_PARAMETER_BYTES
+}
+
 impl KernelInfo {
     #[doc(hidden)]
     pub const fn new(
         name: &'static str,
-        block_threads: usize,
-        block_rows: usize,
-        shared_bytes: usize,
+        entry: &'static str,
+        parameters: &'static [Declared],
+        block: BlockShape,
         ptx: Ptx,
     ) -> Self {
-        Self { name, block_threads, block_rows, shared_bytes, ptx }
+        Self { name, entry, parameters, block, ptx }
     }
 
     /// The annotated function's name.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The name of its entry in the PTX.
+    pub fn entry(&self) -> &'static str {
+        self.entry
     }
 
     /// A PTX module with this kernel alone, or why the build made none.
@@ -51,6 +125,27 @@ impl KernelInfo {
             }
             Ptx::Missing(reason) => Err(missing(reason)),
         }
+    }
+
+    /// The entry's parameters, in order. They may change between releases, so read them here.
+    pub fn parameters(&self) -> Vec<Parameter> {
+        let mut end = 0_usize;
+        let place = |&(name, kind, layout): &Declared| {
+            let offset = end.next_multiple_of(layout.align());
+            end = offset + layout.size();
+            Parameter { name, kind, offset, bytes: layout.size() }
+        };
+        self.parameters.iter().filter(|(.., layout)| layout.size() > 0).map(place).collect()
+    }
+
+    /// The launch that transforms this many rows. A hand-written kernel has none of its own.
+    pub fn launch_shape(&self, rows: usize) -> Option<LaunchShape> {
+        let BlockShape::Planned { threads, rows: block_rows, shared_bytes } = self.block else { return None };
+        Some(LaunchShape::new([rows.div_ceil(block_rows)], [threads]).with_shared_bytes(shared_bytes))
+    }
+
+    pub(crate) fn max_threads(&self) -> usize {
+        if let BlockShape::Free(Some(stated)) = self.block { stated } else { MAX_THREADS }
     }
 
     /// What identifies it in caches and in a report of its panic.

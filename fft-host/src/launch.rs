@@ -1,11 +1,9 @@
 //! The checks and the bookkeeping behind each generated `launch` function.
 
-use std::alloc::Layout;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use fft_device::DeviceCopy;
 use fft_device::internal::Address;
 use fft_device::target::Thread;
 
@@ -14,21 +12,9 @@ use crate::buffer::{Readable, Slice, Writable};
 use crate::cpu::Grid;
 use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel_info::KernelInfo;
+use crate::kernel_info::{BlockShape, KernelInfo};
+use crate::shape::{LaunchShape, MAX_GRID};
 use crate::stream::{Queue, Timeline};
-
-/// CUDA's limit on a grid's first dimension. The CPU device keeps to it, so that both refuse the same launches.
-const MAX_BLOCKS: usize = (1 << 31) - 1;
-
-/// Whether these parameters, after the three that every kernel has, are within CUDA's limit of 4 KiB.
-pub const fn parameters_fit(mut layouts: &[Layout]) -> bool {
-    let mut bytes = 3 * size_of::<usize>();
-    while let [layout, rest @ ..] = layouts {
-        bytes = bytes.next_multiple_of(layout.align()) + layout.size();
-        layouts = rest;
-    }
-    bytes <= 4096
-}
 
 /// A pointer to the value of one of a GPU entry's parameters.
 pub struct Argument<'a>(Option<*mut c_void>, PhantomData<&'a ()>);
@@ -57,35 +43,35 @@ impl<'a> Launch<'a> {
     }
 
     /// Takes a buffer for a `&[T]`.
-    pub fn slice<T: DeviceCopy>(&self, name: &str, buffer: &'a impl Readable<T>) -> Result<(Address<T>, usize)> {
+    pub fn slice<T>(&self, name: &str, buffer: &'a impl Readable<T>) -> Result<(Address<T>, usize)> {
         let items = self.own(name, buffer.region())?;
         items.allocation.begin_read(self.timeline).map_err(|error| self.failed(error))?;
-        Ok((Address(items.address()), items.len()))
+        Ok((items.address(), items.len))
     }
 
     /// Takes a buffer for an `Input<T>`.
-    pub fn input<T: DeviceCopy>(
-        &mut self,
-        name: &'static str,
-        buffer: &'a impl Readable<T>,
-        row_len: usize,
-    ) -> Result<Address<T>> {
+    pub fn input<T>(&mut self, name: &'static str, buffer: &'a impl Readable<T>, row_len: usize) -> Result<Address<T>> {
         let (address, len) = self.slice(name, buffer)?;
         self.count_rows(name, len, row_len)?;
         Ok(address)
     }
 
     /// Takes a buffer for an `Output<T>` or an `InOut<T>`.
-    pub fn output<T: DeviceCopy>(
+    pub fn output<T>(
         &mut self,
         name: &'static str,
         buffer: &'a impl Writable<T>,
         row_len: usize,
     ) -> Result<Address<T>> {
+        self.count_rows(name, buffer.region().len, row_len)?;
+        self.pointer(name, buffer)
+    }
+
+    /// Takes a buffer for a `*mut T`.
+    pub fn pointer<T>(&self, name: &str, buffer: &'a impl Writable<T>) -> Result<Address<T>> {
         let items = self.own(name, buffer.region())?;
-        self.count_rows(name, items.len(), row_len)?;
         items.allocation.begin_write(self.timeline).map_err(|error| self.failed(error))?;
-        Ok(Address(items.address()))
+        Ok(items.address())
     }
 
     /// The number of rows that the buffers agree on.
@@ -93,27 +79,34 @@ impl<'a> Launch<'a> {
         self.rows.map_or(0, |(_, rows)| rows)
     }
 
+    /// The shape for those rows.
+    pub fn planned_shape(&self) -> Result<LaunchShape> {
+        let rows = self.rows();
+        let shape = self.kernel.launch_shape(rows).expect("an FFT kernel has a plan");
+        if shape.grid[0] > MAX_GRID[0] {
+            return Err(
+                self.invalid(format!("{rows} rows need {} blocks, and the limit is {}", shape.grid[0], MAX_GRID[0]))
+            );
+        }
+        Ok(shape)
+    }
+
     /// Queues the kernel.
     ///
     /// # Safety
     /// - `arguments` are the parameters of the kernel's entry after the first two, and `body` calls the kernel with
     ///   the same values.
-    /// - Each address among them came from this launch.
-    pub unsafe fn run(self, arguments: &[Argument], body: &(dyn Fn(Thread) + Sync)) -> Result<()> {
-        let (kernel, rows) = (self.kernel, self.rows());
-        let blocks = rows.div_ceil(kernel.block_rows);
-        if blocks > MAX_BLOCKS {
-            let most = MAX_BLOCKS * kernel.block_rows;
-            return Err(self.invalid(format!("it has {rows} rows, and one launch takes at most {most}")));
-        }
-        if blocks == 0 {
+    /// - Each address among them came from this launch, and the kernel may run with this shape.
+    pub unsafe fn run(self, shape: LaunchShape, arguments: &[Argument], body: &(dyn Fn(Thread) + Sync)) -> Result<()> {
+        let kernel = self.kernel;
+        shape.check(kernel.max_threads()).map_err(|error| self.failed(error))?;
+        if shape.blocks() == 0 {
             return Ok(());
         }
         let faults = &self.timeline.faults;
         let launched = match (&self.device.0.backend, &self.timeline.gpu, &faults.flag) {
             (Backend::Cpu(cpu), ..) => {
-                let grid =
-                    Grid { blocks: blocks as u32, threads: kernel.block_threads, shared_bytes: kernel.shared_bytes };
+                let grid = Grid { shape, in_step: matches!(kernel.block, BlockShape::Planned { .. }) };
                 cpu.run(grid, body).map(|fault| {
                     let message = fault.map(|fault| format!("kernel `{}` {fault}", kernel.name()));
                     message.into_iter().for_each(|message| faults.record(Error::new(ErrorKind::KernelFault, message)));
@@ -122,7 +115,7 @@ impl<'a> Launch<'a> {
             (_, Some(stream), Some(flag)) => {
                 let arguments = arguments.iter().filter_map(|argument| argument.0);
                 // SAFETY: the caller's duty, and the buffers have been ordered on this stream.
-                unsafe { stream.launch(kernel, blocks as u32, flag, arguments) }
+                unsafe { stream.launch(kernel, shape, flag, arguments) }
             }
             _ => unreachable!("a GPU's stream has a queue and a flag"),
         };

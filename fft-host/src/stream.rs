@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::backend::Backend;
 use crate::cuda::{GpuStream, PanicFlag};
 use crate::device::Device;
 use crate::error::Result;
@@ -82,8 +81,7 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub(crate) fn new(backend: &Backend) -> Result<Arc<Self>> {
-        let gpu = backend.new_queue()?;
+    pub(crate) fn new(gpu: Option<GpuStream>) -> Result<Arc<Self>> {
         let flag = gpu.as_ref().map(PanicFlag::new).transpose()?;
         Ok(Arc::new(Self { gpu, faults: Arc::new(Faults::new(flag)), retired: AtomicBool::new(false) }))
     }

@@ -30,18 +30,24 @@
 #![no_std]
 
 pub use fft_device::{
-    Bins, Complex, Description, DeviceCopy, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Points, Real,
-    Sample, Shape, math,
+    Bins, BlockFft, Complex, Description, DeviceCopy, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Points,
+    Real, Sample, Shape, Shared, Thread, ThreadFft, math, options,
 };
+#[cfg(all(not(target_arch = "nvptx64"), any(feature = "cudarc", feature = "cust")))]
+pub use fft_host::interop;
 #[cfg(not(target_arch = "nvptx64"))]
-pub use fft_host::{Buffer, Device, Error, ErrorKind, KernelInfo, Queue, Readable, Slice, SliceMut, Stream, Writable};
-pub use fft_macros::fft_kernel;
+pub use fft_host::{
+    Buffer, Device, Error, ErrorKind, KernelInfo, LaunchShape, Parameter, ParameterKind, Queue, Readable, Slice,
+    SliceMut, Stream, Writable,
+};
+pub use fft_macros::{fft_kernel, gpu_kernel};
 
 /// What a file of kernels needs.
 pub mod prelude {
     pub use crate::math::{self, ComplexMath as _, RealMath as _};
     pub use crate::{
-        Bins, Complex, Description, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Points, Shape, fft_kernel,
+        Bins, BlockFft, Complex, Description, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Points, Shape,
+        Shared, Thread, ThreadFft, fft_kernel, gpu_kernel,
     };
 }
 

@@ -1,82 +1,123 @@
 //! Prints a plan as the traits of a marker type, with the code of its transforms.
 
-use fft_codegen::{Kind, Plan, Program};
+use fft_codegen::{Exec, Kind, Plan, Program};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::support::{ident, number, root};
 use crate::transform;
 
-/// A private module that implements `Description`, `Forward` and `Inverse` for `marker`, a path from inside it.
+/// An anonymous constant that implements the traits for `marker`. Its own names stay inside it.
 pub fn print(plan: &Plan, marker: &TokenStream) -> TokenStream {
     let (root, program) = (root(), Program::new(plan));
-    let config = &plan.config;
-    let real = ident(&config.precision.to_string());
-    let sample = if config.is_real() { quote!(#real) } else { quote!(Complex<#real>) };
+    let real = ident(&plan.config.precision.to_string());
+    let sample = if plan.config.is_real() { quote!(Real) } else { quote!(Value) };
     let direction = |name: &str, stages: &Option<Vec<usize>>| {
         let calls = transform::calls(&program, stages.as_ref()?);
-        let (method, name) = (ident(&format!("{}_registers", name.to_lowercase())), ident(name));
+        let method = ident(name);
         Some(quote! {
-            impl #name<#sample> for #marker {
-                #[inline(always)]
-                unsafe fn #method(lane: Lane<#real>, x: Self::Registers) -> Self::Registers {
-                    #calls
-                }
+            #[inline(always)]
+            unsafe fn #method(lane: Lane<Real>, x: Self::Registers) -> Self::Registers {
+                #calls
             }
         })
     };
-    let (forward, inverse) = (direction("Forward", &program.forward), direction("Inverse", &program.inverse));
-    let (constants, items) = (constants(plan), transform::items(plan, &program));
+    let (forward, inverse) =
+        (direction("forward_registers", &program.forward), direction("inverse_registers", &program.inverse));
+    let (constants, types, items) = (constants(plan), types(plan), transform::items(plan, &program));
+    let execution = execution(plan, marker);
     quote! {
-        #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-        mod transform {
+        #[allow(unused, non_local_definitions, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        const _: () = {
             use #root::__private::{Lane, Table, fma, resize};
-            use #root::{Bins, Complex, Description, Forward, Inverse, Points};
+            use #root::{Bins, Points, options};
 
-            type Real = #real;
-            type Value = Complex<Real>;
+            type Real = ::core::primitive::#real;
+            type Value = #root::Complex<Real>;
 
-            unsafe impl Description for #marker {
+            unsafe impl #root::Description for #marker {
                 #constants
+
+                type Real = Real;
+                type Sample = #sample;
+                #types
+
+                #forward
+                #inverse
             }
 
-            #forward
-            #inverse
+            #execution
             #items
-        }
+        };
     }
 }
 
 fn constants(plan: &Plan) -> TokenStream {
     let config = &plan.config;
-    let real = ident(&config.precision.to_string());
-    let shape = |bins: bool| if bins { quote!(Bins<Self>) } else { quote!(Points<Self>) };
-    let input_shape = shape(config.kind == Kind::C2r);
-    let output_shape = shape(config.kind == Kind::R2c && !plan.has_inverse());
-    let [size, ept, stride, ffts_per_block, spectrum_len, shared_pitch, slots, registers] = [
-        config.size,
-        plan.ept,
-        plan.row_threads,
-        plan.ffts_per_block,
-        plan.spectrum_len(),
-        plan.shared_pitch,
-        plan.ept.max(plan.spectrum_slots()),
-        plan.thread_points().max(plan.spectrum_slots()),
+    let numbers = [
+        ("SIZE", config.size),
+        ("EPT", plan.ept),
+        ("STRIDE", plan.row_threads),
+        ("FFTS_PER_BLOCK", plan.ffts_per_block),
+        ("SUGGESTED_FFTS_PER_BLOCK", plan.suggested_ffts_per_block()),
+        ("BLOCK_DIM", plan.block_threads()),
+        ("SPECTRUM_LEN", plan.spectrum_len()),
+        ("ROW_SHARED_BYTES", plan.shared_bytes() / plan.ffts_per_block),
     ]
-    .map(number);
-    let folded = plan.folded;
+    .map(|(name, value)| {
+        let (name, value) = (ident(name), number(value));
+        quote!(const #name: usize = #value;)
+    });
+    let choices = [
+        ("TY", "Ty", format!("{:?}", config.kind)),
+        ("DIR", "Dir", format!("{:?}", config.dir)),
+        ("PRECISION", "Precision", format!("{:?}", config.precision)),
+        ("LAYOUT", "Layout", format!("{:?}", config.layout)),
+        ("REAL_MODE", "RealMode", if plan.folded { "Folded" } else { "Normal" }.into()),
+    ]
+    .map(|(name, option, value)| {
+        let [name, option, value] = [name, option, &value].map(ident);
+        quote!(const #name: options::#option = options::#option::#value;)
+    });
+    quote!(#(#numbers)* #(#choices)*)
+}
+
+/// Whether the input rows and the output rows are a real signal's bins.
+fn rows_are_bins(plan: &Plan) -> [bool; 2] {
+    [plan.config.kind == Kind::C2r, plan.config.kind == Kind::R2c && !plan.has_inverse()]
+}
+
+fn types(plan: &Plan) -> TokenStream {
+    let [input_item, output_item] =
+        rows_are_bins(plan).map(|bins| if bins { quote!(Value) } else { quote!(Self::Sample) });
+    let [input_shape, output_shape] = rows_are_bins(plan).map(|bins| if bins { quote!(Bins) } else { quote!(Points) });
+    let [slots, registers] = [plan.ept, plan.thread_points()].map(|signal| number(signal.max(plan.spectrum_slots())));
+    let (root, directions) = (root(), ident(&format!("{:?}", plan.config.dir)));
     quote! {
-        type Real = #real;
-        const SIZE: usize = #size;
-        const EPT: usize = #ept;
-        const STRIDE: usize = #stride;
-        const FFTS_PER_BLOCK: usize = #ffts_per_block;
-        type InputShape = #input_shape;
-        type OutputShape = #output_shape;
+        type Directions = #root::__private::directions::#directions;
+        type InputItem = #input_item;
+        type OutputItem = #output_item;
+        type InputShape = #input_shape<Self>;
+        type OutputShape = #output_shape<Self>;
+        type Registers = [Value; #registers];
         type Slots<T: Copy> = [T; #slots];
-        type Registers = [Complex<#real>; #registers];
-        const SPECTRUM_LEN: usize = #spectrum_len;
-        const FOLDED: bool = #folded;
-        const SHARED_PITCH: usize = #shared_pitch;
+    }
+}
+
+/// The trait with `execute`.
+fn execution(plan: &Plan, marker: &TokenStream) -> TokenStream {
+    let root = root();
+    if plan.config.exec == Exec::Block {
+        return quote!(impl #root::BlockFft for #marker {});
+    }
+    let [size, bins] = [plan.config.size, plan.spectrum_len()].map(number);
+    let [input, output] = rows_are_bins(plan).map(|bins| if bins { quote!(Spectrum) } else { quote!(Signal) });
+    quote! {
+        unsafe impl #root::ThreadFft for #marker {
+            type Signal = [Self::Sample; #size];
+            type Spectrum = [Value; #bins];
+            type InputRow = Self::#input;
+            type OutputRow = Self::#output;
+        }
     }
 }

@@ -1,26 +1,38 @@
 //! What a failed expansion leaves: the errors, and the user's function, so that the editor keeps working.
 //!
-//! A type that is a `compile_error!` silences every error that depends on it. So one such type stands in for the
-//! description and for the launcher, and neither the body nor a launch site adds a second error.
+//! rustc is silent about names that are missing from a module with a `compile_error!`, and about all that depends on
+//! them. So the errors go in the kernel's module, and neither the body nor a launch site adds a second one.
 
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::ItemFn;
+use quote::{format_ident, quote};
+use syn::{ItemFn, ItemStruct};
 
-pub fn print(function: &ItemFn, errors: syn::Error) -> TokenStream {
-    let (visibility, name) = (&function.vis, &function.sig.ident);
-    let mut errors = errors.into_iter().map(syn::Error::into_compile_error);
-    let first = errors.next();
+use crate::signature::{self, Form};
+
+pub fn kernel(form: Form, mut function: ItemFn, errors: &syn::Error) -> TokenStream {
+    let (visibility, name, errors) = (function.vis.clone(), function.sig.ident.clone(), errors.to_compile_error());
+    signature::hide_mistakes(form, &mut function.sig, &syn::parse_quote!(#name::Unknown));
     quote! {
         #[allow(unused)]
         #function
 
-        #[allow(unused, missing_docs, non_upper_case_globals)]
+        #[allow(missing_docs)]
         #visibility mod #name {
-            #(#errors)*
-            pub type Kernel<'launch> = #first;
-            pub const launch: Kernel = loop {};
-            pub const INFO: Kernel = loop {};
+            #errors
+        }
+    }
+}
+
+pub fn description(item: &ItemStruct, errors: &syn::Error) -> TokenStream {
+    let (ItemStruct { vis, ident, generics, .. }, errors) = (item, errors.to_compile_error());
+    let module = format_ident!("__failed_{ident}");
+    quote! {
+        #[allow(unused, missing_docs)]
+        #vis type #ident #generics = #module::Unknown;
+
+        #[allow(non_snake_case)]
+        mod #module {
+            #errors
         }
     }
 }

@@ -9,19 +9,24 @@ mod arithmetic;
 mod description;
 mod failed;
 mod gpu_code;
+mod item;
 mod kernel;
 mod launcher;
 mod options;
 mod signature;
 mod support;
 mod transform;
+mod unit_struct;
 
 use proc_macro::TokenStream;
 
-/// Makes a function a GPU kernel with an FFT inside, and adds a module of the same name with its `launch`.
+/// Puts an FFT into a GPU kernel, or describes one for a hand-written kernel.
 ///
-/// The function takes an `Fft`, at least one `Input<T>`, `Output<T>` or `InOut<T>`, and any slices `&[T]` and plain
-/// values. `launch` takes a device or a stream, and then a buffer or a value for each parameter but the `Fft`.
+/// **On a function**, it adds a module of the same name with `launch`. The function takes an `Fft`, at least one
+/// `Input<T>`, `Output<T>` or `InOut<T>`, and any slices `&[T]` and plain values. `launch` takes a device or a stream,
+/// and then a buffer or a value for each parameter but the `Fft`.
+///
+/// **On a unit struct**, it implements `Description`, and `BlockFft` or with `exec = thread` `ThreadFft`.
 ///
 /// | Option | Values | Default |
 /// |---|---|---|
@@ -30,10 +35,28 @@ use proc_macro::TokenStream;
 /// | `dir` | `forward`, `inverse`, `both` | required for `c2c` |
 /// | `precision` | `f32`, `f64` | `f32` |
 /// | `norm` | `none`, `backward`, `ortho`, `forward`, as in NumPy | `none` |
+/// | `exec` | `block`, `thread` | `block` |
 /// | `ept` | the most elements of a row that a thread holds, from 2 to 32 | the planner's choice |
 /// | `ffts_per_block` | rows a block handles | the planner's choice |
+/// | `layout` | `natural`, `packed`, `full` | `natural` |
 /// | `real_mode` | `normal`, `folded` | the faster |
+/// | `block_dim` | threads in a block, if more than the FFT needs | what it needs |
+/// | `sm` | the oldest architecture that must run it | whichever can |
 #[proc_macro_attribute]
 pub fn fft_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    kernel::expand(options.into(), item.into()).into()
+    item::expand(signature::Form::Fft, options.into(), item.into()).into()
+}
+
+/// Makes a function a hand-written GPU kernel, and adds a module of the same name with an unsafe `launch`.
+///
+/// The function may take a `Thread`, raw pointers, slices `&[T]` and plain values. `launch` takes a device or a
+/// stream, a `LaunchShape`, and then a buffer or a value for each parameter but the `Thread`.
+///
+/// | Option | Values | Default |
+/// |---|---|---|
+/// | `max_threads` | the most threads in a block, which bounds a thread's registers | none |
+/// | `min_blocks` | how many such blocks must fit a multiprocessor | 1 |
+#[proc_macro_attribute]
+pub fn gpu_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(signature::Form::HandWritten, options.into(), item.into()).into()
 }

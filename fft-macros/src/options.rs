@@ -1,6 +1,6 @@
 //! Reads the attribute's tokens as settings, and puts fft-codegen's verdict on the tokens at fault.
 
-use fft_codegen::{Plan, Setting, Site, Value};
+use fft_codegen::{Setting, Site, Value};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -17,31 +17,33 @@ struct Pair {
 
 impl Parse for Pair {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        let name = Ident::parse_any(input).map_err(|_| input.error("expected an option, such as `size = 512`"))?;
+        let name = Ident::parse_any(input).map_err(|_| input.error("expected `option = value`, as in `size = 512`"))?;
         if input.parse::<Option<Token![=]>>()?.is_none() || input.is_empty() || input.peek(Token![,]) {
-            return Err(syn::Error::new(name.span(), format!("`{name}` needs a value: write `{name} = …`")));
+            return Err(syn::Error::new(
+                name.span(),
+                format!("expected `option = value`, as in `dir = forward`, not `{name}` alone"),
+            ));
         }
         Ok(Self { name, value: input.parse()? })
     }
 }
 
-/// Plans the FFT that the options describe.
-pub fn plan(options: TokenStream) -> syn::Result<Plan> {
+/// What `judge` makes of the options.
+pub fn read<T>(options: TokenStream, judge: fn(&[Setting]) -> Result<T, Vec<fft_codegen::Error>>) -> syn::Result<T> {
     let pairs = Punctuated::<Pair, Token![,]>::parse_terminated.parse2(options)?;
     let setting = |pair: &Pair| Setting { name: pair.name.unraw().to_string(), value: value(&pair.value) };
-    let settings: Vec<Setting> = pairs.iter().map(setting).collect();
-    Plan::new(&settings).map_err(|mistakes| {
-        let spanned = |fft_codegen::Error { site, message }| match site {
-            Site::Description => syn::Error::new(Span::call_site(), message),
-            Site::Name(index) => syn::Error::new_spanned(&pairs[index].name, message),
-            Site::Value(index) => syn::Error::new_spanned(&pairs[index].value, message),
-        };
-        Errors(mistakes.into_iter().map(spanned).collect()).or(()).expect_err("a refusal has a cause")
-    })
+    let spanned = |error: fft_codegen::Error| match error.site {
+        Site::Description => syn::Error::new(Span::call_site(), error),
+        Site::Name(index) => syn::Error::new_spanned(&pairs[index].name, error),
+        Site::Value(index) => syn::Error::new_spanned(&pairs[index].value, error),
+    };
+    let verdict = judge(&pairs.iter().map(setting).collect::<Vec<_>>());
+    verdict.or_else(|mistakes| Errors(mistakes.into_iter().map(spanned).collect()).finish(None))
 }
 
 fn value(expression: &Expr) -> Value {
-    evaluate(expression).map_or_else(|| Value::Word(expression.to_token_stream().to_string()), Value::Number)
+    evaluate(expression)
+        .map_or_else(|| Value::Word(expression.to_token_stream().to_string().replace(" :: ", "::")), Value::Number)
 }
 
 /// Arithmetic on whole literals, such as `1 << 12`.

@@ -10,6 +10,13 @@ use syn::{
 
 use crate::support::Errors;
 
+/// Which attribute a kernel has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Fft,
+    HandWritten,
+}
+
 pub struct Parameter {
     pub name: Ident,
     pub role: Role,
@@ -17,6 +24,12 @@ pub struct Parameter {
 
 pub enum Role {
     Fft,
+    Thread,
+    /// With the type of an item.
+    Pointer {
+        item: Type,
+        mutable: bool,
+    },
     /// With the type of an item.
     Rows(Rows, Type),
     /// With the type of an item.
@@ -31,24 +44,25 @@ pub enum Rows {
     InOut,
 }
 
-pub fn parameters(signature: &Signature) -> syn::Result<Vec<Parameter>> {
+pub fn parameters(form: Form, signature: &Signature) -> syn::Result<Vec<Parameter>> {
     let mut errors = Errors::default();
     check_qualifiers(signature, &mut errors);
-    let parameters: Vec<_> =
-        signature.inputs.iter().enumerate().filter_map(|(index, input)| errors.keep(parameter(index, input))).collect();
+    let inputs = signature.inputs.iter().enumerate();
+    let parameters: Vec<_> = inputs.filter_map(|(index, input)| errors.keep(parameter(form, index, input))).collect();
+    if form == Form::HandWritten {
+        return errors.finish(Some(parameters));
+    }
 
+    let all_understood = parameters.len() == signature.inputs.len();
     let mut ffts = signature.inputs.iter().filter(|input| matches!(input, FnArg::Typed(typed) if is_fft(&typed.ty)));
     if ffts.next().is_none() {
         errors.add(&signature.ident, "an FFT kernel needs a parameter for its FFT: add `fft: Fft`");
-    }
-    ffts.for_each(|extra| errors.add(extra, "a kernel has one `Fft`, which can transform any number of times"));
-
-    let all_understood = parameters.len() == signature.inputs.len();
-    if all_understood && !parameters.iter().any(|parameter| matches!(parameter.role, Role::Rows(..))) {
+    } else if all_understood && !parameters.iter().any(|parameter| matches!(parameter.role, Role::Rows(..))) {
         let message = "an FFT kernel needs an `Input<T>`, `Output<T>` or `InOut<T>`, which gives the number of rows";
         errors.add(&signature.ident, message);
     }
-    errors.or(parameters)
+    ffts.for_each(|extra| errors.add(extra, "a kernel has one `Fft`, which can transform any number of times"));
+    errors.finish(Some(parameters))
 }
 
 fn check_qualifiers(signature: &Signature, errors: &mut Errors) {
@@ -66,7 +80,7 @@ fn check_qualifiers(signature: &Signature, errors: &mut Errors) {
     }
 }
 
-fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter> {
+fn parameter(form: Form, index: usize, input: &FnArg) -> syn::Result<Parameter> {
     let FnArg::Typed(PatType { attrs, pat, ty, .. }) = input else {
         return Err(syn::Error::new_spanned(input, "a kernel cannot be a method: make it a free function"));
     };
@@ -77,30 +91,41 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter> {
         Pat::Ident(binding) => binding.ident.clone(),
         _ => format_ident!("parameter_{}", index + 1),
     };
-    Ok(Parameter { name, role: role(ty).map_err(|message| syn::Error::new_spanned(ty, message))? })
+    Ok(Parameter { name, role: role(form, ty).map_err(|message| syn::Error::new_spanned(ty, message))? })
 }
 
-fn role(ty: &Type) -> Result<Role, String> {
+fn role(form: Form, ty: &Type) -> Result<Role, String> {
     let cannot_cross = |advice: &str| Err(format!("this parameter cannot cross to the GPU: {advice}"));
+    let output = if form == Form::Fft { "`Output<T>`, or `InOut<T>` to work in place" } else { "`*mut T`" };
     match bare(ty) {
         Type::Reference(reference) => match (bare(&reference.elem), reference.mutability) {
             (Type::Slice(slice), None) => Ok(Role::Slice((*slice.elem).clone())),
             (Type::Slice(_) | Type::Array(_), Some(_)) => {
-                Err("threads would race on a `&mut` slice: use `Output<T>`, or `InOut<T>` to work in place".into())
+                Err(format!("threads would race on a `&mut` slice: use {output}"))
             }
-            (_, Some(_)) => cannot_cross("a kernel gives its results through an `Output<T>`"),
+            (_, Some(_)) => cannot_cross(&format!("for results, use {output}")),
             (other, None) if name_of(other).as_deref() == Some("Fft") => {
                 Err("take the `Fft` by value: it is `Copy`".into())
             }
             (other, None) if name_of(other).as_deref() == Some("str") => cannot_cross("pass text as a `&[u8]`"),
             _ => cannot_cross("it points into the host's memory; pass the value itself, or a slice `&[T]` of a buffer"),
         },
+        Type::Ptr(pointer) if form == Form::HandWritten => {
+            Ok(Role::Pointer { item: (*pointer.elem).clone(), mutable: pointer.mutability.is_some() })
+        }
         Type::Ptr(_) => cannot_cross("use `&[T]` to read a buffer, and `Output<T>` to write one"),
         Type::ImplTrait(_) => Err("a kernel cannot be generic: name a concrete type".into()),
         Type::BareFn(_) | Type::TraitObject(_) => {
             cannot_cross("the host's code is not there; call the function by name")
         }
         other => match name_of(other).as_deref() {
+            Some(name @ ("Fft" | "Input" | "Output" | "InOut")) if form == Form::HandWritten => Err(format!(
+                "`{name}` is for `#[fft_kernel]`: a `#[gpu_kernel]` takes `&[T]` and `*mut T`, and calls a description's `execute`"
+            )),
+            Some("Thread") if form == Form::HandWritten => Ok(Role::Thread),
+            Some("Thread") => {
+                Err("`Thread` is for `#[gpu_kernel]`: here, `fft.row()` and `map` give the indices".into())
+            }
             Some("Fft") if last_segment(other).is_some_and(|segment| segment.arguments.is_none()) => Ok(Role::Fft),
             Some("Fft") => Err("write plain `Fft`: the attribute fills in its type".into()),
             Some("Input") => rows(Rows::Input, other),
@@ -124,7 +149,8 @@ fn rows(kind: Rows, ty: &Type) -> Result<Role, String> {
 }
 
 /// Gives each `Fft` parameter its type argument, and keeps the user's token, so that their import is used.
-pub fn fill_in_fft(signature: &mut Signature, description: &impl ToTokens) {
+/// False if there is none.
+pub fn fill_in_fft(signature: &mut Signature, description: &impl ToTokens) -> bool {
     fn fill(ty: &mut Type, arguments: &PathArguments) {
         match ty {
             Type::Group(TypeGroup { elem, .. })
@@ -137,11 +163,22 @@ pub fn fill_in_fft(signature: &mut Signature, description: &impl ToTokens) {
         }
     }
     let arguments = PathArguments::AngleBracketed(syn::parse_quote!(<#description>));
+    let types = signature
+        .inputs
+        .iter_mut()
+        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&mut *typed.ty) } else { None });
+    types.filter(|ty| is_fft(ty)).map(|ty| fill(ty, &arguments)).count() > 0
+}
+
+/// Removes from a signature what has been reported, so that the compiler does not report it again.
+pub fn hide_mistakes(form: Form, signature: &mut Signature, unknown: &Type) {
+    signature.asyncness = None;
     for input in &mut signature.inputs {
         if let FnArg::Typed(typed) = input
-            && is_fft(&typed.ty)
+            && !is_fft(&typed.ty)
+            && role(form, &typed.ty).is_err()
         {
-            fill(&mut typed.ty, &arguments);
+            *typed.ty = unknown.clone();
         }
     }
 }

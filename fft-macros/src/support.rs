@@ -50,12 +50,12 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(tokens, message));
     }
 
-    /// `value`, if nothing was wrong.
-    pub fn or<T>(self, value: T) -> syn::Result<T> {
+    /// What the checks gave, if nothing was wrong.
+    pub fn finish<T>(self, checked: Option<T>) -> syn::Result<T> {
         let combined = self.0.into_iter().reduce(|mut all, error| {
             all.combine(error);
             all
         });
-        combined.map_or(Ok(value), Err)
+        combined.map_or_else(|| Ok(checked.expect("a check that fails gives an error")), Err)
     }
 }

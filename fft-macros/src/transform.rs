@@ -2,7 +2,7 @@
 
 use fft_codegen::program::{Address, Bank, Stage, Step};
 use fft_codegen::{Index, Plan, Program, Scope};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use crate::arithmetic::{self, bank_name, float};
@@ -59,24 +59,36 @@ fn print_stage(plan: &Plan, program: &Program, stage: &Stage) -> TokenStream {
 }
 
 fn print_step(plan: &Plan, program: &Program, step: &Step) -> TokenStream {
+    let shared = |part: usize| {
+        let [part, parts] = [part, plan.value_parts].map(number);
+        if plan.value_parts == 1 { quote!(lane.shared) } else { quote!(lane.shared_part::<#part, #parts>) }
+    };
+    let read = |bank, (bases, places): Places| {
+        let (name, reads) = (bank_name(bank), places.iter().map(|(base, offset)| quote!(#base.read(#offset))));
+        quote!(#bases let #name = [#(#reads),*];)
+    };
     match step {
         Step::Barrier if plan.scope() == Scope::Warp => quote!(lane.warp_barrier();),
         Step::Barrier => quote!(lane.block_barrier();),
-        Step::Write(addresses) => {
-            let (bases, places) = places("to", &quote!(lane.shared), addresses);
+        Step::Write(part, addresses) => {
+            let (bases, places) = places("to", &shared(*part), addresses);
             let writes = places.iter().enumerate().map(|(slot, (base, offset))| {
                 let slot = number(slot);
                 quote!(#base.write(#offset, x[#slot]);)
             });
             quote!(#bases #(#writes)*)
         }
-        Step::Read(bank, addresses) => {
-            let (prefix, memory) =
-                if *bank == Bank::Twiddles { ("roots", quote!(TWIDDLES.at)) } else { ("from", quote!(lane.shared)) };
-            let (bases, places) = places(prefix, &memory, addresses);
-            let (name, reads) = (bank_name(*bank), places.iter().map(|(base, offset)| quote!(#base.read(#offset))));
-            quote!(#bases let #name = [#(#reads),*];)
+        // The values' other parts have yet to be written, so they stay.
+        Step::Read(bank, part, addresses) if plan.value_parts > 1 && (*bank == Bank::Values || *part > 0) => {
+            let ((bases, places), name) = (places("from", &shared(*part), addresses), bank_name(*bank));
+            let merges = places.iter().enumerate().map(|(slot, (base, offset))| {
+                let slot = number(slot);
+                quote!(#base.merge(#offset, #name[#slot]))
+            });
+            quote!(#bases let #name = [#(#merges),*];)
         }
+        Step::Read(bank, part, addresses) => read(*bank, places("from", &shared(*part), addresses)),
+        Step::Twiddles(addresses) => read(Bank::Twiddles, places("roots", &quote!(TWIDDLES.at), addresses)),
         Step::Apply(function) => {
             let function = &program.functions[*function];
             let (name, banks) = (ident(&function.name), function.banks.iter().map(|&(bank, _)| bank_name(bank)));
@@ -87,11 +99,9 @@ fn print_step(plan: &Plan, program: &Program, step: &Step) -> TokenStream {
 }
 
 /// A `let` for each distinct base, and each address as one of those variables and an offset.
-fn places(
-    prefix: &str,
-    memory: &TokenStream,
-    addresses: &[Address],
-) -> (TokenStream, Vec<(proc_macro2::Ident, proc_macro2::Literal)>) {
+type Places = (TokenStream, Vec<(Ident, Literal)>);
+
+fn places(prefix: &str, memory: &TokenStream, addresses: &[Address]) -> Places {
     let (mut bindings, mut places) = (TokenStream::new(), Vec::new());
     for (run, same_base) in addresses.chunk_by(|a, b| a.base == b.base).enumerate() {
         let name = if run == 0 { ident(prefix) } else { format_ident!("{prefix}_{}", run + 1) };

@@ -5,8 +5,10 @@
 
 mod exact;
 mod item;
+mod layout;
 
 pub use item::{Item, narrow, poison, widen};
+pub use layout::Layout;
 use rustfft::FftPlanner;
 pub use rustfft::num_complex::Complex64;
 

@@ -1,7 +1,6 @@
 //! The kernels under test, compiled once for all test programs.
 
-#![forbid(unsafe_code)]
-#![allow(missing_docs)]
+#![allow(missing_docs, clippy::missing_safety_doc)]
 
 pub mod case;
 pub mod kernels;

@@ -7,7 +7,7 @@ use fft_kernel::KernelInfo;
 use fft_oracle::Transform;
 use fft_tests::case::Case;
 use fft_tests::kernels::matrix::CASES;
-use fft_tests::kernels::{faulty, fused, pitfalls};
+use fft_tests::kernels::{faulty, fused, hand_written, pitfalls};
 use rayon::prelude::*;
 
 fn plan(options: &str) -> Plan {
@@ -52,6 +52,10 @@ fn fused_code_stays_in_registers() {
         &fused::power_in_place::INFO,
         &fused::decibels::INFO,
         &pitfalls::there_and_back::INFO,
+        &hand_written::two_sizes::INFO,
+        &hand_written::there_and_back::INFO,
+        &hand_written::rows_of_threads::INFO,
+        &hand_written::packed_folded::r2c::INFO,
     ];
     for (kernel, architecture) in kernels.into_iter().flat_map(|kernel| [(kernel, "sm_75"), (kernel, "sm_90")]) {
         let report = assemble(kernel, architecture);
@@ -117,4 +121,20 @@ fn a_module_holds_one_kernel_for_any_driver_from_cuda_12() {
         let version = ptx.lines().find_map(|line| line.strip_prefix(".version ")).unwrap();
         assert!(version.parse::<f64>().unwrap() <= 8.0 && ptx.contains(".target sm_75"), "{}", case.options);
     }
+}
+
+#[test]
+fn the_listed_parameters_are_those_of_the_entry() {
+    for kernel in [&fused::every_parameter::INFO, &hand_written::two_sizes::INFO, &hand_written::number_threads::INFO] {
+        let (_, entry) = kernel.ptx().unwrap().split_once(&format!(".visible .entry {}(", kernel.entry())).unwrap();
+        // `.param .u64 name`, or `.param .align 8 .b8 name[24]`.
+        let bytes = |line: &str| match line.split_once('[') {
+            Some((_, len)) => len.trim_end_matches([']', ',']).parse::<usize>().unwrap(),
+            None => line.split_whitespace().nth(1).unwrap()[2..].parse::<usize>().unwrap() / 8,
+        };
+        let declared: Vec<usize> = entry.split_once(')').unwrap().0.trim().lines().map(bytes).collect();
+        assert_eq!(kernel.parameters().iter().map(|parameter| parameter.bytes).collect::<Vec<_>>(), declared);
+    }
+    let offsets: Vec<_> = fused::every_parameter::INFO.parameters().iter().map(|parameter| parameter.offset).collect();
+    assert_eq!(offsets, [0, 8, 16, 24, 32, 40, 64, 72, 80]);
 }

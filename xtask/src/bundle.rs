@@ -13,7 +13,15 @@ use crate::{peers, tools};
 const MAX_BYTES: u64 = 50 << 20;
 
 /// How cargo selects each program.
-const PROGRAMS: [[&str; 2]; 3] = [["--test", "devices"], ["--bin", "bench"], ["--example", "spectrogram"]];
+type Selector = [&'static str; 2];
+
+const PROGRAMS: [Selector; 5] = [
+    ["--test", "devices"],
+    ["--bin", "bench"],
+    ["--example", "spectrogram"],
+    ["--example", "cudarc"],
+    ["--example", "export"],
+];
 
 pub fn make() -> Result<()> {
     let [bundle, contents] = ["gpu-bundle", "gpu-bundle-contents"].map(|name| target_dir().join(name));
@@ -23,7 +31,10 @@ pub fn make() -> Result<()> {
         }
         fs::create_dir_all(folder)?;
     }
-    for (name, program) in build_programs()? {
+    // Built apart, so that no other program links the driver's library.
+    let with_cust = build_programs(&["--package", "fft-examples", "--features", "cust"], &[["--example", "cust"]])?;
+    copy_into(&root().join("examples/interop/launch_with_cupy.py"), &contents)?;
+    for (name, program) in build_programs(&["--workspace"], &PROGRAMS)?.into_iter().chain(with_cust) {
         fs::copy(program, contents.join(name))?;
     }
     fs::create_dir(contents.join("peers"))?;
@@ -51,15 +62,16 @@ fn copy_into(file: &Path, folder: &Path) -> Result<()> {
     fs::copy(file, folder.join(name)).map(drop).with_context(|| format!("cannot copy {}", file.display()))
 }
 
-fn build_programs() -> Result<Vec<(&'static str, PathBuf)>> {
+fn build_programs(packages: &[&str], programs: &[Selector]) -> Result<Vec<(&'static str, PathBuf)>> {
     let mut cargo = tools::cargo_with_rust_src()?;
-    cargo.args(["build", "--release", "--workspace", "--message-format=json-render-diagnostics"]);
-    let messages = shell::output(cargo.args(PROGRAMS.as_flattened()))?;
+    cargo.env("CUDA_LIBRARY_PATH", tools::driver_stub()?);
+    cargo.args(["build", "--release", "--message-format=json-render-diagnostics"]).args(packages);
+    let messages = shell::output(cargo.args(programs.as_flattened()))?;
     let messages: Vec<Value> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-    let program = |&[_, name]: &[&'static str; 2]| {
+    let program = |&[_, name]: &Selector| {
         let mut built = messages.iter().filter(|message| message["target"]["name"] == name);
         let path = built.find_map(|message| message["executable"].as_str());
         Ok((name, path.with_context(|| format!("cargo built no `{name}`"))?.into()))
     };
-    PROGRAMS.iter().map(program).collect()
+    programs.iter().map(program).collect()
 }

@@ -6,14 +6,16 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::shell::{self, root, target_dir};
-use crate::tools::{cargo_with_rust_src, ptxas};
+use crate::tools::{cargo_with_rust_src, ptxas, python_linters};
 
 /// Rust files that belong to no target, so that `cargo fmt` does not find them.
-const LOOSE_SOURCES: [&str; 1] = ["tests/fixtures"];
+const LOOSE_SOURCES: [&str; 2] = ["tests/fixtures", "ui-tests/cases"];
 
 pub fn all() -> Result<()> {
     format()?;
     lint()?;
+    lint_features()?;
+    lint_python()?;
     let mut test = cargo_with_rust_src()?;
     shell::run(test.env("PTXAS", ptxas()?).args(["test", "--locked", "--release", "--workspace", "--no-fail-fast"]))
 }
@@ -41,4 +43,28 @@ fn lint() -> Result<()> {
     gpu.args(["--package", "fft-device", "--target", "nvptx64-nvidia-cuda", "--target-dir"])
         .arg(target_dir().join("gpu-lint"));
     shell::run(gpu.args(["--", "--deny", "warnings", "--allow", "unused-features"]))
+}
+
+/// The code that no test builds: it needs a CUDA toolkit to link, or Rust-CUDA's compiler.
+fn lint_features() -> Result<()> {
+    // cust's build script only looks for this folder, and clippy links nothing.
+    let toolkit = target_dir().join("tools/no-cuda");
+    fs::create_dir_all(toolkit.join("lib64"))?;
+    let mut cust = cargo_with_rust_src()?;
+    cust.env("CUDA_LIBRARY_PATH", toolkit).args(["clippy", "--locked", "--release", "--package", "fft-examples"]);
+    shell::run(cust.args(["--features", "cust", "--example", "cust", "--", "--deny", "warnings"]))?;
+
+    let mut cuda_std = shell::cargo();
+    cuda_std.args(["clippy", "--locked", "--release", "--package", "fft-device", "--features", "cuda_std"]);
+    shell::run(cuda_std.args(["--", "--deny", "warnings", "--cfg", "check_cuda_std"]))
+}
+
+fn lint_python() -> Result<()> {
+    let linters = python_linters()?;
+    for check in [&["check"][..], &["format", "--check"]] {
+        shell::run(Command::new(linters.join("bin/ruff")).current_dir(root()).args(check).arg("--no-cache"))?;
+    }
+    let mut mypy = Command::new("python3");
+    mypy.current_dir(root()).env("PYTHONPATH", linters).args(["-m", "mypy", "--cache-dir"]);
+    shell::run(mypy.arg(target_dir().join("mypy")).arg("examples"))
 }

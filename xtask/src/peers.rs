@@ -15,8 +15,8 @@ pub fn compile() -> Result<Vec<PathBuf>> {
     let (nvidia, source) = (tools::nvcc_and_cufftdx()?, root().join("benches/peers/cufftdx.cu"));
     let folder = target_dir().join("peers");
     fs::create_dir_all(&folder)?;
-    let sizes = |real, largest: u32| (6..=largest).map(move |bits| (real, 1 << bits));
-    let jobs: Vec<(&str, u32)> = sizes("float", 14).chain(sizes("double", 12)).collect();
+    let sizes = |real, bits: std::ops::RangeInclusive<u32>| bits.map(move |bits| (real, 1 << bits));
+    let jobs: Vec<(&str, u32)> = sizes("float", 4..=14).chain(sizes("double", 6..=12)).collect();
     let cubin = |(real, size): (&str, u32)| folder.join(format!("{real}_{size}.cubin"));
 
     let compile_one = |job @ (real, size): (&str, u32)| {

@@ -33,12 +33,7 @@ pub fn cargo_with_rust_src() -> Result<Command> {
     if shell::is_installed("micromamba") {
         let version = shell::output(rustc().arg("--version"))?;
         let version = version.split(' ').nth(1).context("rustc gave no version")?;
-        let installed = install_once(&format!("rust-src-{version}"), |folder| {
-            let mut create = Command::new("micromamba");
-            create.args(["create", "--yes", "--quiet", "--no-deps", "--override-channels", "--channel", "conda-forge"]);
-            shell::run(create.arg("--prefix").arg(folder).arg(format!("rust-src={version}")))
-        });
-        match installed {
+        match from_conda_forge("rust-src", version) {
             Ok(folder) => {
                 cargo.env(SOURCE_VARIABLE, folder.join(LIBRARY));
                 return Ok(cargo);
@@ -67,12 +62,35 @@ pub fn nvcc_and_cufftdx() -> Result<PathBuf> {
     Ok(from_pypi("nvcc-13.0.88-mathdx-25.6.0", &NVCC_AND_CUFFTDX)?.join("nvidia"))
 }
 
-fn from_pypi(name: &str, packages: &[&str]) -> Result<PathBuf> {
-    install_once(name, |folder| {
-        let mut pip = Command::new("python3");
-        pip.args(["-m", "pip", "install", "--quiet", "--no-deps", "--disable-pip-version-check", "--target"]);
-        shell::run(pip.arg(folder).args(packages)).context("the tools come from PyPI, which needs Python 3 with pip")
+/// A folder for `PYTHONPATH`, with the linters and the types that they need.
+pub fn python_linters() -> Result<PathBuf> {
+    install_once("python-linters", |folder| pip(folder, &["ruff==0.14.*", "mypy==1.18.*", "numpy==2.*"]))
+}
+
+/// A folder for `CUDA_LIBRARY_PATH`, with a stub of the driver's library for cust to link against.
+pub fn driver_stub() -> Result<PathBuf> {
+    let folder = from_conda_forge("cuda-driver-dev_linux-64", "12.*").context("the cust example needs micromamba")?;
+    fs::create_dir_all(folder.join("lib64/stubs"))?;
+    fs::copy(folder.join("targets/x86_64-linux/lib/stubs/libcuda.so"), folder.join("lib64/stubs/libcuda.so"))?;
+    Ok(folder)
+}
+
+fn from_conda_forge(package: &str, version: &str) -> Result<PathBuf> {
+    install_once(&format!("{package}-{}", version.trim_end_matches(".*")), |folder| {
+        let mut create = Command::new("micromamba");
+        create.args(["create", "--yes", "--quiet", "--no-deps", "--override-channels", "--channel", "conda-forge"]);
+        shell::run(create.arg("--prefix").arg(folder).arg(format!("{package}={version}")))
     })
+}
+
+fn from_pypi(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    install_once(name, |folder| pip(folder, &[&["--no-deps"], packages].concat()))
+}
+
+fn pip(folder: &Path, arguments: &[&str]) -> Result<()> {
+    let mut pip = Command::new("python3");
+    pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--target"]);
+    shell::run(pip.arg(folder).args(arguments)).context("the tools come from PyPI, which needs Python 3 with pip")
 }
 
 /// An install that was interrupted starts again.

@@ -46,9 +46,8 @@ fn extract(module: &Module, entry: &Item, marker: &Marker) -> Result<String, Fai
     for item in support {
         ptx += &replace_traps(&item.text, &format!("ld.shared.v2.u64 {{%panic0, %panic1}}, [{PANIC_SLOT}];"));
     }
-    ptx += &format!(
-        ".visible .entry {name}{parameters}\n.maxntid {max_threads}, 1, 1\n.minnctapersm {min_blocks}\n{{{prologue}"
-    );
+    let bounds = max_threads.map(|threads| format!(".maxntid {threads}, 1, 1\n.minnctapersm {min_blocks}\n"));
+    ptx += &format!(".visible .entry {name}{parameters}\n{}{{{prologue}", bounds.unwrap_or_default());
     Ok(ptx + &replace_traps(body, &from_parameters))
 }
 

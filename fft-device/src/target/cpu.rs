@@ -3,8 +3,9 @@
 use core::panic::Location;
 use core::ptr::NonNull;
 
+use bytemuck::Pod;
+
 use super::Float;
-use crate::Complex;
 
 /// The line of the user's call.
 pub type CallSite = &'static Location<'static>;
@@ -32,18 +33,27 @@ pub trait Scheduler {
     /// Returns when the others have arrived.
     fn barrier(&self, scope: Scope, site: CallSite);
 
+    /// The word that thread `source` of the warp passes to the same call.
+    fn shuffle(&self, word: u32, source: u32, site: CallSite) -> u32;
+
     /// Told of each use of shared memory beforehand, in checking mode. It does not return from a fault.
     fn check(&self, access: Access, address: usize, bytes: usize, site: CallSite);
 }
 
 /// One thread's view of a launch.
 pub struct Context<'a> {
-    /// Its number in its block.
-    pub index: u32,
-    /// Its block's number.
-    pub block: u32,
+    /// Its place in its block.
+    pub thread_idx: [u32; 3],
+    /// Its block's place in the grid.
+    pub block_idx: [u32; 3],
+    /// The block's shape.
+    pub block_dim: [u32; 3],
+    /// The grid's shape.
+    pub grid_dim: [u32; 3],
     /// Its block's shared memory, aligned to 16 bytes.
     pub shared: *mut u8,
+    /// The length of that.
+    pub shared_bytes: u32,
     /// Whether to call [`Scheduler::check`].
     pub checking: bool,
     /// What runs it.
@@ -61,6 +71,16 @@ pub struct Thread {
     site: CallSite,
 }
 
+macro_rules! from_context {
+    ($(#[$doc:meta] $field:ident: $type:ty,)*) => {$(
+        #[$doc]
+        #[inline(always)]
+        pub fn $field(self) -> $type {
+            self.context().$field
+        }
+    )*};
+}
+
 impl Thread {
     /// # Safety
     /// `context` outlives every use of the thread.
@@ -75,16 +95,26 @@ impl Thread {
         unsafe { self.context.as_ref() }
     }
 
-    /// Its number in its block.
+    /// A thread for a transform that has no barrier and no shared memory.
+    ///
+    /// # Safety
+    /// None of its methods is called.
     #[inline(always)]
-    pub fn index(self) -> u32 {
-        self.context().index
+    pub unsafe fn unused() -> Self {
+        Self { context: NonNull::dangling(), site: Location::caller() }
     }
 
-    /// Its block's number.
-    #[inline(always)]
-    pub fn block(self) -> u32 {
-        self.context().block
+    from_context! {
+        /// Its place in its block.
+        thread_idx: [u32; 3],
+        /// Its block's place in the grid.
+        block_idx: [u32; 3],
+        /// The block's shape.
+        block_dim: [u32; 3],
+        /// The grid's shape.
+        grid_dim: [u32; 3],
+        /// The length of the block's shared memory.
+        shared_bytes: u32,
     }
 
     /// The same thread, with faults blamed on the caller's line.
@@ -110,6 +140,28 @@ impl Thread {
     #[inline]
     pub fn warp_barrier(self) {
         self.context().scheduler.barrier(Scope::Warp, self.site);
+    }
+
+    /// The word that thread `source` of the warp passes to the same call.
+    #[inline]
+    pub fn shuffle(self, word: u32, source: u32) -> u32 {
+        self.context().scheduler.shuffle(word, source, self.site)
+    }
+
+    /// # Safety
+    /// `address` is that of a `T` in the block's shared memory, aligned as device memory would be.
+    #[inline]
+    pub unsafe fn read_shared<T: Pod>(self, address: u32) -> T {
+        // SAFETY: the caller vouches for the address, and a block's threads take turns on one core.
+        unsafe { self.shared::<T>(Access::Read, address).read() }
+    }
+
+    /// # Safety
+    /// As for [`Self::read_shared`].
+    #[inline]
+    pub unsafe fn write_shared<T: Pod>(self, address: u32, value: T) {
+        // SAFETY: as in `read_shared`.
+        unsafe { self.shared::<T>(Access::Write, address).write(value) }
     }
 
     #[inline]
@@ -159,18 +211,6 @@ macro_rules! float {
             #[inline(always)]
             fn round_down(x: Self) -> Self {
                 x.floor()
-            }
-
-            #[inline]
-            unsafe fn read_shared(thread: Thread, address: u32) -> Complex<Self> {
-                // SAFETY: the caller vouches for the address, and a block's threads take turns on one core.
-                unsafe { thread.shared::<Complex<Self>>(Access::Read, address).read() }
-            }
-
-            #[inline]
-            unsafe fn write_shared(thread: Thread, address: u32, value: Complex<Self>) {
-                // SAFETY: as in `read_shared`.
-                unsafe { thread.shared::<Complex<Self>>(Access::Write, address).write(value) }
             }
         }
     )*};

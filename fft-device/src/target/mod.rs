@@ -1,16 +1,16 @@
 //! The one way to the hardware: thread numbers, barriers, shared memory and fused arithmetic.
 //!
-//! Each target is one file that defines the same names.
+//! Each target is one file that defines the same names. `--cfg check_cuda_std` selects Rust-CUDA's on the host,
+//! where it can be type-checked but not run.
 
-#[cfg_attr(target_arch = "nvptx64", path = "nvptx.rs")]
-#[cfg_attr(not(target_arch = "nvptx64"), path = "cpu.rs")]
+#[cfg_attr(all(not(target_arch = "nvptx64"), not(check_cuda_std)), path = "cpu.rs")]
+#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "nvptx.rs")]
+#[cfg_attr(any(all(target_arch = "nvptx64", feature = "cuda_std"), check_cuda_std), path = "cuda_std.rs")]
 mod current;
 
 pub use current::*;
 
 use core::ops::{Add, Div, Mul, Sub};
-
-use crate::Complex;
 
 /// The operations on a floating-point type that `core` lacks. Each is exact or rounded once, so targets agree.
 pub trait Float: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
@@ -22,12 +22,4 @@ pub trait Float: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = S
 
     /// The nearest whole number that is not greater.
     fn round_down(x: Self) -> Self;
-
-    /// # Safety
-    /// `address` is that of an aligned complex value in the block's shared memory.
-    unsafe fn read_shared(thread: Thread, address: u32) -> Complex<Self>;
-
-    /// # Safety
-    /// `address` is that of an aligned complex value in the block's shared memory.
-    unsafe fn write_shared(thread: Thread, address: u32, value: Complex<Self>);
 }

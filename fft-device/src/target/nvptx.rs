@@ -4,17 +4,21 @@ use core::arch::{asm, global_asm, nvptx};
 use core::intrinsics;
 use core::marker::PhantomData;
 
+use bytemuck::Pod;
+
 use super::Float;
-use crate::Complex;
+use crate::memory::wide_align;
 
 // Rust has no shared address space, and a generic pointer makes slower loads. So the array is declared in PTX,
 // and reached by 32-bit addresses.
 global_asm!(".extern .shared .align 16 .b8 fft_kernel_shared[];");
 
-// Barriers must be intrinsics: LLVM may duplicate an `asm!` into both arms of a branch.
+// Barriers and shuffles must be intrinsics: LLVM may duplicate an `asm!` into both arms of a branch.
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     fn warp_sync(members: u32);
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    fn shuffle_sync(members: u32, word: u32, source: u32, last_lane: u32) -> u32;
 }
 
 /// Holds for types without a reference, which would point into the host's memory.
@@ -25,6 +29,53 @@ impl<T: ?Sized> !NoHostAddress for &T {}
 #[derive(Clone, Copy)]
 pub struct Thread(PhantomData<*const ()>);
 
+macro_rules! special_registers {
+    ($(#[$doc:meta] $name:ident: $($axis:ident)*,)*) => {$(
+        #[$doc]
+        #[inline(always)]
+        pub fn $name(self) -> [u32; 3] {
+            // SAFETY: it reads registers.
+            unsafe { [$(nvptx::$axis() as u32),*] }
+        }
+    )*};
+}
+
+/// Runs `$access` on each of the widest chunks that a `T` is made of, with the instruction's type and operands.
+macro_rules! for_chunks {
+    ($access:ident $arguments:tt) => {
+        for_chunks!($access $arguments
+            1: u8, "u8 ", "{1}", reg16, [a];
+            2: u16, "b16 ", "{1}", reg16, [a];
+            4: u32, "b32 ", "{1}", reg32, [a];
+            8: u32, "v2.b32 ", "{{{1}, {2}}}", reg32, [a, b];
+            16: u64, "v2.b64 ", "{{{1}, {2}}}", reg64, [a, b]
+        )
+    };
+    ($access:ident $arguments:tt $($bytes:literal: $word:ty, $type:literal, $operands:literal, $class:ident, $names:tt);*) => {{
+        $(if const { wide_align::<T>() == $bytes } {
+            for offset in (0..size_of::<T>()).step_by($bytes) {
+                $access!($arguments, offset, $word, $type, $operands, $class, $names);
+            }
+        })*
+    }};
+}
+
+macro_rules! load {
+    (($address:ident, $value:ident), $offset:ident, $word:ty, $type:literal, $operands:literal, $class:ident, [$($name:ident),*]) => {
+        $(let $name: $word;)*
+        asm!(concat!("ld.shared.", $type, $operands, ", [{0}];"), in(reg32) $address + $offset as u32, $(out($class) $name,)* options(nostack));
+        let words = [$($name),*];
+        (&raw mut $value).byte_add($offset).cast::<u8>().copy_from_nonoverlapping(words.as_ptr().cast(), size_of_val(&words));
+    };
+}
+
+macro_rules! store {
+    (($address:ident, $value:ident), $offset:ident, $word:ty, $type:literal, $operands:literal, $class:ident, [$($name:ident),*]) => {
+        let [$($name),*]: [$word; _] = (&raw const $value).byte_add($offset).cast::<[$word; _]>().read_unaligned();
+        asm!(concat!("st.shared.", $type, "[{0}], ", $operands, ";"), in(reg32) $address + $offset as u32, $(in($class) $name,)* options(nostack));
+    };
+}
+
 impl Thread {
     /// The thread that calls it.
     #[inline(always)]
@@ -32,18 +83,33 @@ impl Thread {
         Self(PhantomData)
     }
 
-    /// Its number in its block.
+    /// A thread for a transform that has no barrier and no shared memory.
+    ///
+    /// # Safety
+    /// None of its methods is called.
     #[inline(always)]
-    pub fn index(self) -> u32 {
-        // SAFETY: it reads a register.
-        unsafe { nvptx::_thread_idx_x() as u32 }
+    pub unsafe fn unused() -> Self {
+        Self::current()
     }
 
-    /// Its block's number.
+    special_registers! {
+        /// Its place in its block.
+        thread_idx: _thread_idx_x _thread_idx_y _thread_idx_z,
+        /// Its block's place in the grid.
+        block_idx: _block_idx_x _block_idx_y _block_idx_z,
+        /// The block's shape.
+        block_dim: _block_dim_x _block_dim_y _block_dim_z,
+        /// The grid's shape.
+        grid_dim: _grid_dim_x _grid_dim_y _grid_dim_z,
+    }
+
+    /// The length of the block's shared memory.
     #[inline(always)]
-    pub fn block(self) -> u32 {
+    pub fn shared_bytes(self) -> u32 {
+        let bytes;
         // SAFETY: it reads a register.
-        unsafe { nvptx::_block_idx_x() as u32 }
+        unsafe { asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(pure, nomem, nostack)) };
+        bytes
     }
 
     /// Only the CPU device reports source lines.
@@ -74,6 +140,31 @@ impl Thread {
         // SAFETY: a barrier touches no memory, and every thread is a member.
         unsafe { warp_sync(u32::MAX) }
     }
+
+    /// The word that thread `source` of the warp passes to the same call.
+    #[inline(always)]
+    pub fn shuffle(self, word: u32, source: u32) -> u32 {
+        // SAFETY: a shuffle touches no memory, and every thread is a member.
+        unsafe { shuffle_sync(u32::MAX, word, source, 31) }
+    }
+
+    /// # Safety
+    /// `address` is that of a `T` in the block's shared memory, aligned as device memory would be.
+    #[inline(always)]
+    pub unsafe fn read_shared<T: Pod>(self, address: u32) -> T {
+        let mut value = T::zeroed();
+        // SAFETY: the caller vouches for the address, the chunks lie in `value`, and any bits are a `T`.
+        unsafe { for_chunks!(load(address, value)) };
+        value
+    }
+
+    /// # Safety
+    /// As for [`Self::read_shared`].
+    #[inline(always)]
+    pub unsafe fn write_shared<T: Pod>(self, address: u32, value: T) {
+        // SAFETY: the caller vouches for the address, and the chunks lie in `value`, which has no padding.
+        unsafe { for_chunks!(store(address, value)) };
+    }
 }
 
 /// Runs the rare arm of a branch, fenced so that LLVM cannot merge its memory accesses with the other arm's.
@@ -94,7 +185,7 @@ pub fn with_fma<T>(arithmetic: impl FnOnce() -> T) -> T {
 }
 
 macro_rules! float {
-    ($real:ident, $register:ident, $fma:ident, $sqrt:ident, $floor:ident) => {
+    ($real:ident, $fma:ident, $sqrt:ident, $floor:ident) => {
         impl Float for $real {
             #[inline(always)]
             fn fused(a: Self, b: Self, c: Self) -> Self {
@@ -110,34 +201,8 @@ macro_rules! float {
             fn round_down(x: Self) -> Self {
                 intrinsics::$floor(x)
             }
-
-            #[inline(always)]
-            unsafe fn read_shared(_: Thread, address: u32) -> Complex<Self> {
-                let (re, im);
-                // SAFETY: the caller vouches for the address.
-                unsafe {
-                    asm!(
-                        concat!("ld.shared.v2.", stringify!($real), " {{{}, {}}}, [{}];"),
-                        out($register) re, out($register) im, in(reg32) address,
-                        options(nostack),
-                    );
-                }
-                Complex::new(re, im)
-            }
-
-            #[inline(always)]
-            unsafe fn write_shared(_: Thread, address: u32, value: Complex<Self>) {
-                // SAFETY: the caller vouches for the address.
-                unsafe {
-                    asm!(
-                        concat!("st.shared.v2.", stringify!($real), " [{}], {{{}, {}}};"),
-                        in(reg32) address, in($register) value.re, in($register) value.im,
-                        options(nostack),
-                    );
-                }
-            }
         }
     };
 }
-float!(f32, reg32, fmaf32, sqrtf32, floorf32);
-float!(f64, reg64, fmaf64, sqrtf64, floorf64);
+float!(f32, fmaf32, sqrtf32, floorf32);
+float!(f64, fmaf64, sqrtf64, floorf64);

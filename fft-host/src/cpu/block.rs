@@ -1,7 +1,7 @@
 //! Runs the threads of one block in turn, each up to its next barrier.
 
 use std::any::Any;
-use std::cell::{RefCell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::fmt;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,22 +12,26 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 use fft_device::target::{Access, CallSite, Context, Scheduler, Scope, Thread};
 
 use super::checker::Checker;
-use super::{Body, Grid};
+use super::{Body, Grid, WARP_THREADS};
 
 /// Why a thread handed back control.
 #[derive(Clone, Copy)]
 enum Stop {
     Barrier(Scope, CallSite),
+    Shuffle(CallSite),
     Finished,
     /// The checker has a fault to report.
     Faulted,
 }
 
-/// Resumed with the block's number, or with `None` after the last block.
-type Worker = Coroutine<Option<u32>, Stop, (), DefaultStack>;
+/// Resumed with the block's place, or with `None` after the last block.
+type Worker = Coroutine<Option<[u32; 3]>, Stop, (), DefaultStack>;
 
 pub(super) struct Block<'a> {
+    grid: Grid,
     threads: Vec<Worker>,
+    /// Where each thread stands; `None` if it may go on.
+    stops: Vec<Option<Stop>>,
     state: Rc<State>,
     /// Whether every thread is between blocks.
     idle: bool,
@@ -37,6 +41,8 @@ pub(super) struct Block<'a> {
 struct State {
     shared: Box<[UnsafeCell<Chunk>]>,
     checker: Option<RefCell<Checker>>,
+    /// Each thread's last two shuffled words. A warp is never more than one shuffle apart.
+    shuffled: Box<[[Cell<u32>; 2]]>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,18 +54,31 @@ const POISON: Chunk = Chunk([0xFF; 16]);
 
 impl<'a> Block<'a> {
     pub fn new(grid: Grid, checking: bool, stacks: Vec<DefaultStack>, body: Body<'a>) -> Self {
+        let (shared_bytes, threads) = (grid.shape.shared_bytes, stacks.len());
         let state = Rc::new(State {
-            shared: (0..grid.shared_bytes.div_ceil(16)).map(|_| UnsafeCell::new(POISON)).collect(),
-            checker: checking.then(|| RefCell::new(Checker::new(grid.shared_bytes))),
+            shared: (0..shared_bytes.div_ceil(16)).map(|_| UnsafeCell::new(POISON)).collect(),
+            checker: checking.then(|| RefCell::new(Checker::new(shared_bytes, threads))),
+            shuffled: vec![[u32::MAX; 2].map(Cell::new); threads.next_multiple_of(WARP_THREADS)].into(),
         });
+        let [grid_dim, block_dim] = [grid.shape.grid, grid.shape.block].map(|shape| shape.map(|len| len as u32));
         let spawn = |(index, stack)| {
             let state = state.clone();
             let thread = move |yielder: &Yielder<_, _>, first| {
-                let scheduler = ThreadScheduler { index, yielder, state: &state };
+                let (thread_idx, shared_bytes) = (place(index as u64, block_dim), shared_bytes as u32);
                 let shared = UnsafeCell::raw_get(state.shared.as_ptr()).cast();
                 let mut next = first;
-                while let Some(block) = next {
-                    let context = Context { index, block, shared, checking, scheduler: &scheduler };
+                while let Some(block_idx) = next {
+                    let scheduler = &ThreadScheduler { index, yielder, state: &state, shuffles: Cell::new(0) };
+                    let context = Context {
+                        thread_idx,
+                        block_idx,
+                        block_dim,
+                        grid_dim,
+                        shared,
+                        shared_bytes,
+                        checking,
+                        scheduler,
+                    };
                     // SAFETY: a kernel cannot keep its thread past its end.
                     body(unsafe { Thread::new(&context) });
                     next = yielder.suspend(Stop::Finished);
@@ -68,42 +87,71 @@ impl<'a> Block<'a> {
             // SAFETY: the coroutine borrows only `body`, which outlives this block.
             unsafe { Coroutine::with_stack_unchecked(stack, thread) }
         };
-        Self { threads: (0..).zip(stacks).map(spawn).collect(), state, idle: true, body: PhantomData }
+        let (stops, threads) = (vec![None; threads], (0..).zip(stacks).map(spawn).collect());
+        Self { grid, threads, stops, state, idle: true, body: PhantomData }
     }
 
     /// Runs one block to its end. After a fault, no other may be run.
-    pub fn run(&mut self, number: u32) -> Result<(), String> {
+    pub fn run(&mut self, number: u64) -> Result<(), String> {
         // SAFETY: no thread is running.
         self.state.shared.iter().for_each(|chunk| unsafe { chunk.get().write(POISON) });
         self.state.checker.iter().for_each(|checker| checker.borrow_mut().start_block());
+        self.stops.fill(None);
         self.idle = false;
-        while let Stop::Barrier(scope, _) = self.step(number)? {
-            self.state.checker.iter().for_each(|checker| checker.borrow_mut().pass_barrier(scope));
+        while !self.idle {
+            self.advance(number)?;
+            self.idle = !self.release().map_err(|cause| format!("diverged in block {number}: {cause}"))?;
         }
-        self.idle = true;
         Ok(())
     }
 
-    /// Runs each thread to its next stop, which must be the same for all.
-    fn step(&mut self, block: u32) -> Result<Stop, String> {
-        let mut common = Stop::Finished;
-        for (index, thread) in self.threads.iter_mut().enumerate() {
-            let stop = match catch_unwind(AssertUnwindSafe(|| thread.resume(Some(block)))) {
-                Ok(CoroutineResult::Yield(stop)) => stop,
+    /// Runs each thread that may go on to its next stop.
+    fn advance(&mut self, block: u64) -> Result<(), String> {
+        let block_idx = Some(place(block, self.grid.shape.grid.map(|len| len as u32)));
+        let threads = self.threads.iter_mut().zip(&mut self.stops).enumerate();
+        for (index, (thread, stop)) in threads.filter(|(_, (_, stop))| stop.is_none()) {
+            *stop = match catch_unwind(AssertUnwindSafe(|| thread.resume(block_idx))) {
+                Ok(CoroutineResult::Yield(stop)) => Some(stop),
                 Ok(CoroutineResult::Return(())) => unreachable!("a thread returns only when told to"),
                 Err(panic) => return Err(format!("panicked in thread {index} of block {block}: {}", message(&*panic))),
             };
-            if let (Stop::Faulted, Some(checker)) = (stop, &self.state.checker) {
+            if let (Some(Stop::Faulted), Some(checker)) = (stop, &self.state.checker) {
                 return Err(format!("broke a rule in block {block}: {}", checker.borrow().fault));
             }
-            if index == 0 {
-                common = stop;
-            } else if !stop.matches(common) {
-                let rule = "all threads of a block must make the same transform calls";
-                return Err(format!("diverged in block {block}: thread 0 {common}, and thread {index} {stop}; {rule}"));
-            }
         }
-        Ok(common)
+        Ok(())
+    }
+
+    /// Lets go the warps that wait only for themselves, or else the block. False when all threads have returned.
+    fn release(&mut self) -> Result<bool, String> {
+        let in_step = self.grid.in_step;
+        if in_step {
+            let rule = "all threads of a block must make the same transform calls";
+            common_stop(&self.stops, 0, true).map_err(|cause| format!("{cause}; {rule}"))?;
+        }
+        let go_on =
+            |stops: &mut [Option<Stop>]| stops.iter_mut().for_each(|stop| *stop = stop.filter(Stop::is_finished));
+        let mut checker = self.state.checker.as_ref().map(RefCell::borrow_mut);
+        let mut released = false;
+        for (warp, stops) in self.stops.chunks_mut(WARP_THREADS).enumerate() {
+            match if in_step { stops[0] } else { common_stop(stops, warp * WARP_THREADS, false)? } {
+                Some(Stop::Barrier(Scope::Warp, _)) => {
+                    checker.iter_mut().for_each(|checker| checker.pass_warp_barrier(warp))
+                }
+                Some(Stop::Shuffle(_)) => {}
+                _ => continue,
+            }
+            go_on(stops);
+            released = true;
+        }
+        if !released
+            && let Some(Stop::Barrier(..)) = if in_step { self.stops[0] } else { common_stop(&self.stops, 0, false)? }
+        {
+            checker.iter_mut().for_each(|checker| checker.pass_block_barrier());
+            go_on(&mut self.stops);
+            released = true;
+        }
+        Ok(released)
     }
 
     pub fn into_stacks(self) -> Vec<DefaultStack> {
@@ -122,12 +170,33 @@ impl<'a> Block<'a> {
     }
 }
 
+/// The coordinates of a number, with x running fastest.
+fn place(number: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    let (width, height) = (u64::from(width), u64::from(height));
+    [number % width, number / width % height, number / width / height].map(|axis| axis as u32)
+}
+
+/// Where all of these threads stand, which start at thread `first`. Those that have returned count only if `strict`.
+fn common_stop(stops: &[Option<Stop>], first: usize, strict: bool) -> Result<Option<Stop>, String> {
+    let mut counted = (first..).zip(stops.iter().flatten()).filter(|(_, stop)| strict || !stop.is_finished());
+    let Some((leader, &common)) = counted.next() else { return Ok(None) };
+    match counted.find(|(_, stop)| !stop.matches(common)) {
+        Some((other, stop)) => Err(format!("thread {leader} {common}, and thread {other} {stop}")),
+        None => Ok(Some(common)),
+    }
+}
+
 impl Stop {
+    fn is_finished(&self) -> bool {
+        matches!(self, Self::Finished)
+    }
+
     fn matches(self, other: Self) -> bool {
+        let same = |here: CallSite, there: CallSite| std::ptr::eq(here, there) || here == there;
         match (self, other) {
-            (Self::Barrier(a, here), Self::Barrier(b, there)) => a == b && (std::ptr::eq(here, there) || here == there),
-            (Self::Finished, Self::Finished) => true,
-            _ => false,
+            (Self::Barrier(a, here), Self::Barrier(b, there)) => a == b && same(here, there),
+            (Self::Shuffle(here), Self::Shuffle(there)) => same(here, there),
+            _ => self.is_finished() && other.is_finished(),
         }
     }
 }
@@ -135,7 +204,7 @@ impl Stop {
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Barrier(_, site) => write!(f, "waits at {site}"),
+            Self::Barrier(_, site) | Self::Shuffle(site) => write!(f, "waits at {site}"),
             _ => f.write_str("has returned"),
         }
     }
@@ -147,14 +216,22 @@ fn message(panic: &(dyn Any + Send)) -> &str {
 }
 
 struct ThreadScheduler<'a> {
-    index: u32,
-    yielder: &'a Yielder<Option<u32>, Stop>,
+    index: usize,
+    yielder: &'a Yielder<Option<[u32; 3]>, Stop>,
     state: &'a State,
+    shuffles: Cell<usize>,
 }
 
 impl Scheduler for ThreadScheduler<'_> {
     fn barrier(&self, scope: Scope, site: CallSite) {
         self.yielder.suspend(Stop::Barrier(scope, site));
+    }
+
+    fn shuffle(&self, word: u32, source: u32, site: CallSite) -> u32 {
+        let turn = self.shuffles.replace(self.shuffles.get() + 1) % 2;
+        self.state.shuffled[self.index][turn].set(word);
+        self.yielder.suspend(Stop::Shuffle(site));
+        self.state.shuffled[self.index / WARP_THREADS * WARP_THREADS + source as usize][turn].get()
     }
 
     fn check(&self, access: Access, address: usize, bytes: usize, site: CallSite) {

@@ -1,19 +1,20 @@
 //! The checking mode: finds races in shared memory, reads of it that nothing wrote, and accesses past its end.
 //!
-//! Two uses of a word by different threads, one a write, race unless a barrier that both wait at lies between.
+//! Two uses of a byte by different threads, one a write, race unless a barrier that both wait at lies between.
 
 use std::ops::Range;
 
-use fft_device::target::{Access, CallSite, Scope};
+use fft_device::target::{Access, CallSite};
 
-const WORD_BYTES: usize = 4;
-const WARP_THREADS: u32 = 32;
+use super::WARP_THREADS;
 
 pub(super) struct Checker {
-    words: Vec<History>,
+    /// The history of each cell. Cells start as large as the commonest access, and split when a smaller one comes.
+    cells: Vec<History>,
+    cell_bytes: usize,
     bytes: usize,
-    /// Barriers passed, of any scope and of the whole block.
-    barriers: u64,
+    /// Barriers passed: of any scope by each warp, and of the whole block.
+    barriers: Vec<u64>,
     block_barriers: u64,
     /// Why an access was last refused.
     pub fault: String,
@@ -21,14 +22,14 @@ pub(super) struct Checker {
 
 #[derive(Clone, Copy)]
 struct Use {
-    thread: u32,
+    thread: usize,
     access: Access,
     barriers: u64,
     block_barriers: u64,
     site: CallSite,
 }
 
-/// If any earlier use of a word races with a new one, one of these does.
+/// If any earlier use of a cell races with a new one, one of these does.
 #[derive(Clone, Copy, Default)]
 struct History {
     write: Option<Use>,
@@ -38,29 +39,44 @@ struct History {
 }
 
 impl Checker {
-    pub fn new(bytes: usize) -> Self {
-        let words = vec![History::default(); bytes.div_ceil(WORD_BYTES)];
-        Self { words, bytes, barriers: 0, block_barriers: 0, fault: String::new() }
+    pub fn new(bytes: usize, threads: usize) -> Self {
+        let (cell_bytes, barriers) = (8, vec![0; threads.div_ceil(WARP_THREADS)]);
+        let cells = vec![History::default(); bytes.div_ceil(cell_bytes)];
+        Self { cells, cell_bytes, bytes, barriers, block_barriers: 0, fault: String::new() }
     }
 
     pub fn start_block(&mut self) {
-        self.words.fill(History::default());
+        self.cells.fill(History::default());
     }
 
-    pub fn pass_barrier(&mut self, scope: Scope) {
-        self.barriers += 1;
-        self.block_barriers += u64::from(scope == Scope::Block);
+    pub fn pass_warp_barrier(&mut self, warp: usize) {
+        self.barriers[warp] += 1;
+    }
+
+    pub fn pass_block_barrier(&mut self) {
+        self.barriers.iter_mut().for_each(|passed| *passed += 1);
+        self.block_barriers += 1;
     }
 
     /// Records an access, or refuses it and sets `fault`.
-    pub fn allows(&mut self, thread: u32, access: Access, range: Range<usize>, site: CallSite) -> bool {
-        let new = Use { thread, access, barriers: self.barriers, block_barriers: self.block_barriers, site };
+    pub fn allows(&mut self, thread: usize, access: Access, range: Range<usize>, site: CallSite) -> bool {
+        while !(range.start | range.end).is_multiple_of(self.cell_bytes) {
+            self.cells = self.cells.iter().flat_map(|&cell| [cell; 2]).collect();
+            self.cell_bytes /= 2;
+        }
+        let new = Use {
+            thread,
+            access,
+            barriers: self.barriers[thread / WARP_THREADS],
+            block_barriers: self.block_barriers,
+            site,
+        };
         let outcome = if range.end > self.bytes {
             Err(format!("the block has {} bytes", self.bytes))
         } else {
-            self.words[range.start / WORD_BYTES..range.end.div_ceil(WORD_BYTES)]
+            self.cells[range.start / self.cell_bytes..range.end / self.cell_bytes]
                 .iter_mut()
-                .try_for_each(|word| word.record(new))
+                .try_for_each(|cell| cell.record(new))
         };
         outcome
             .map_err(|cause| self.fault = format!("{new} bytes {range:?} of shared memory at {site}, but {cause}"))

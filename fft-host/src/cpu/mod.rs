@@ -7,7 +7,7 @@ mod block;
 mod checker;
 pub mod memory;
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use corosensei::stack::DefaultStack;
 use fft_device::target::Thread;
@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::shape::LaunchShape;
 use block::Block;
 
 /// Twice a GPU thread's limit on local memory. Only the pages that are used become resident.
@@ -22,12 +23,15 @@ const STACK_BYTES: usize = 1 << 20;
 /// Each stack is two mappings, and Linux allows a process 65530.
 const MAX_STACKS: usize = 16384;
 
-/// The shape of a launch.
+const WARP_THREADS: usize = 32;
+
+/// A launch.
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
-    pub blocks: u32,
-    pub threads: usize,
-    pub shared_bytes: usize,
+    pub shape: LaunchShape,
+    /// Whether a block's threads must all make the same stops, as in an FFT kernel. In a hand-written one, warps may
+    /// go their own ways between barriers of the block, and a thread may return early.
+    pub in_step: bool,
 }
 
 type Body<'a> = &'a (dyn Fn(Thread) + Sync);
@@ -45,15 +49,16 @@ impl Cpu {
 
     /// Runs all blocks. A fault, which stops them, is the end of a sentence that starts with the kernel's name.
     pub fn run(&self, grid: Grid, body: Body) -> Result<Option<String>> {
-        let workers = rayon::current_num_threads().min(grid.blocks as usize).min(MAX_STACKS / grid.threads);
-        let next = AtomicU32::new(0);
+        let (blocks, threads) = (grid.shape.blocks(), grid.shape.block_threads());
+        let workers = rayon::current_num_threads().min(blocks as usize).min(MAX_STACKS / threads);
+        let next = AtomicU64::new(0);
         let work = |_| {
-            let mut block = Block::new(grid, self.checking, self.stacks(grid.threads)?, body);
+            let mut block = Block::new(grid, self.checking, self.stacks(threads)?, body);
             let mut numbers =
-                std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&n| n < grid.blocks);
+                std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&n| n < blocks);
             let fault = numbers.find_map(|number| block.run(number).err().map(|fault| (number, fault)));
             if fault.is_some() {
-                next.store(grid.blocks, Ordering::Relaxed);
+                next.store(blocks, Ordering::Relaxed);
             }
             self.spare_stacks.lock().extend(block.into_stacks());
             Ok(fault)
@@ -84,23 +89,24 @@ impl Cpu {
 #[cfg(test)]
 mod tests {
     use fft_device::Complex;
-    use fft_device::target::Float;
 
     use super::*;
 
     /// The fault, if any, of one block of two warps.
     fn fault(checking: bool, body: impl Fn(Thread) + Sync) -> Option<String> {
-        Cpu::new(checking).run(Grid { blocks: 1, threads: 64, shared_bytes: 512 }, &body).unwrap()
+        Cpu::new(checking)
+            .run(Grid { shape: LaunchShape::new([1], [64]).with_shared_bytes(512), in_step: false }, &body)
+            .unwrap()
     }
 
     fn write(thread: Thread, index: u32) {
         // SAFETY: the tests' indices are in range, or checked.
-        unsafe { f32::write_shared(thread.at_caller(), 8 * index, Complex::ONE) }
+        unsafe { thread.at_caller().write_shared(8 * index, Complex::<f32>::ONE) }
     }
 
     fn read(thread: Thread, index: u32) -> Complex<f32> {
         // SAFETY: the tests' indices are in range, or checked.
-        unsafe { f32::read_shared(thread.at_caller(), 8 * index) }
+        unsafe { thread.at_caller().read_shared(8 * index) }
     }
 
     fn assert_reports(expected: &str, body: impl Fn(Thread) + Sync) {
@@ -110,9 +116,9 @@ mod tests {
 
     fn exchange(partner: u32, barrier: fn(Thread)) -> impl Fn(Thread) + Sync {
         move |thread| {
-            write(thread, thread.index());
+            write(thread, thread.thread_idx()[0]);
             barrier(thread);
-            assert_eq!(read(thread, thread.index() ^ partner), Complex::ONE);
+            assert_eq!(read(thread, thread.thread_idx()[0] ^ partner), Complex::ONE);
         }
     }
 
@@ -121,6 +127,13 @@ mod tests {
         assert_eq!(fault(true, exchange(1, Thread::warp_barrier)), None);
         assert_eq!(fault(true, exchange(32, Thread::block_barrier)), None);
         assert_reports("race", exchange(32, Thread::warp_barrier));
+    }
+
+    #[test]
+    fn neighbouring_bytes_do_not_race_and_a_shuffle_orders_nothing() {
+        // SAFETY: it is in range.
+        assert_eq!(fault(true, |thread| unsafe { thread.write_shared(thread.thread_idx()[0], 1_u8) }), None);
+        assert_reports("race", exchange(1, |thread| _ = thread.shuffle(0, 0)));
     }
 
     #[test]
@@ -133,12 +146,12 @@ mod tests {
         // The writer is the last thread to read, so its own read must not hide its partner's.
         for (partner, barrier) in [(1, (|_| ()) as fn(Thread)), (32, Thread::warp_barrier)] {
             assert_reports("race", |thread| {
-                write(thread, thread.index());
+                write(thread, thread.thread_idx()[0]);
                 thread.block_barrier();
-                read(thread, thread.index() | partner);
+                read(thread, thread.thread_idx()[0] | partner);
                 barrier(thread);
-                read(thread, thread.index());
-                if thread.index() == 63 {
+                read(thread, thread.thread_idx()[0]);
+                if thread.thread_idx()[0] == 63 {
                     write(thread, 63);
                 }
             });
@@ -153,12 +166,12 @@ mod tests {
 
     #[test]
     fn an_access_past_the_end_is_reported() {
-        assert_reports("has 512 bytes", |thread| write(thread, thread.index() + 1));
+        assert_reports("has 512 bytes", |thread| write(thread, thread.thread_idx()[0] + 1));
     }
 
     #[test]
     fn barriers_on_different_lines_are_reported() {
-        assert_reports("diverged", |thread| match thread.index() {
+        assert_reports("diverged", |thread| match thread.thread_idx()[0] {
             0 => thread.at_caller().block_barrier(),
             _ => thread.at_caller().block_barrier(),
         });

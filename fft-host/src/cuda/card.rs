@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel_info::KernelInfo;
+use crate::kernel_info::{BlockShape, KernelInfo};
 
 const OLDEST_SM: usize = 75;
 
@@ -24,14 +24,16 @@ impl Card {
         Err(Error::new(ErrorKind::Unsupported, cause))
     }
 
-    pub fn check_kernel(&self, kernel: &KernelInfo) -> Result<()> {
-        let (needed, there) = (kernel.shared_bytes, self.shared_bytes);
+    pub fn check_shared_bytes(&self, kernel: &KernelInfo, needed: usize) -> Result<()> {
+        let there = self.shared_bytes;
         if needed <= there {
             return Ok(());
         }
-        let fix = match there / (needed / kernel.block_rows) {
-            0 => "a row of this size needs a card with more".into(),
-            rows => format!("use `ffts_per_block = {rows}` or fewer"),
+        let fix = match kernel.block {
+            BlockShape::Planned { .. } => {
+                format!("state `sm = {}` in its attribute, so that it is planned to fit", self.sm)
+            }
+            BlockShape::Free(_) => format!("ask for less; `sm = {}` makes a description fit", self.sm),
         };
         let cause = format!("it needs {needed} bytes of shared memory a block, and {self} has {there}; {fix}");
         Err(Error::new(ErrorKind::Unsupported, cause))
@@ -62,11 +64,17 @@ mod tests {
 
     #[test]
     fn too_much_shared_memory_is_refused_with_both_sizes() {
-        let kernel = KernelInfo::new("wide", 1024, 4, 131_584, Ptx::Missing(""));
-        assert_eq!(
-            card("NVIDIA L4", 89, 99).check_kernel(&kernel).unwrap_err().to_string(),
-            "it needs 131584 bytes of shared memory a block, and cuda:0 (NVIDIA L4) has 101376; use `ffts_per_block = 3` or fewer"
+        let kernel = KernelInfo::new(
+            "wide",
+            "",
+            &[],
+            BlockShape::Planned { threads: 512, rows: 1, shared_bytes: 131_584 },
+            Ptx::Missing(""),
         );
-        assert_eq!(card("NVIDIA A100", 80, 163).check_kernel(&kernel), Ok(()));
+        assert_eq!(
+            card("NVIDIA L4", 89, 99).check_shared_bytes(&kernel, 131_584).unwrap_err().to_string(),
+            "it needs 131584 bytes of shared memory a block, and cuda:0 (NVIDIA L4) has 101376; state `sm = 89` in its attribute, so that it is planned to fit"
+        );
+        assert_eq!(card("NVIDIA A100", 80, 163).check_shared_bytes(&kernel, 131_584), Ok(()));
     }
 }

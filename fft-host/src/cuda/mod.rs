@@ -4,6 +4,8 @@
 //! module has its own.
 
 mod card;
+#[cfg(any(feature = "cudarc", feature = "cust"))]
+mod foreign;
 mod module;
 mod panic_flag;
 mod stream;
@@ -17,6 +19,7 @@ use parking_lot::RwLock;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel_info::KernelInfo;
+use crate::shape::LaunchShape;
 use card::Card;
 use module::Module;
 pub(crate) use panic_flag::PanicFlag;
@@ -29,7 +32,7 @@ pub(crate) struct Gpu {
     pub card: Card,
     /// By [`KernelInfo::id`]. The driver compiles a module when it is loaded, so each waits for its first launch.
     modules: RwLock<HashMap<usize, Module>>,
-    context: Arc<CudaContext>,
+    pub context: Arc<CudaContext>,
 }
 
 /// Starts the driver, and counts its cards.
@@ -62,9 +65,13 @@ impl Gpu {
             let cause = format!("the NVIDIA driver has {count} cards, numbered from 0");
             return Err(Error::new(ErrorKind::NoDevice, cause));
         }
-        let card = Self::describe(ordinal).map_err(driver_error)?;
+        Self::in_context(CudaContext::new(ordinal).map_err(driver_error)?)
+    }
+
+    pub fn in_context(context: Arc<CudaContext>) -> Result<Self> {
+        let card = Self::describe(context.ordinal()).map_err(driver_error)?;
         card.check_architecture()?;
-        Ok(Self { card, modules: RwLock::default(), context: CudaContext::new(ordinal).map_err(driver_error)? })
+        Ok(Self { card, modules: RwLock::default(), context })
     }
 
     fn describe(ordinal: usize) -> Result<Card, DriverError> {
@@ -114,13 +121,14 @@ impl Gpu {
         self.call(result::ctx::synchronize)
     }
 
-    fn function(&self, kernel: &'static KernelInfo) -> Result<sys::CUfunction> {
+    /// The kernel's function, if the card can run it in this shape.
+    fn function(&self, kernel: &'static KernelInfo, shape: &LaunchShape) -> Result<sys::CUfunction> {
+        self.card.check_shared_bytes(kernel, shape.shared_bytes)?;
         if let Some(module) = self.modules.read().get(&kernel.id()) {
-            return Ok(module.function);
+            return module.function(shape);
         }
-        self.card.check_kernel(kernel)?;
-        let module = Module::load(&self.context, kernel)?;
-        Ok(self.modules.write().entry(kernel.id()).or_insert(module).function)
+        let module = Module::load(&self.context, kernel, self.card.shared_bytes)?;
+        self.modules.write().entry(kernel.id()).or_insert(module).function(shape)
     }
 
     fn kernel_name(&self, id: usize) -> Option<&'static str> {

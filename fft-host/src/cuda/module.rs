@@ -10,10 +10,13 @@ use cudarc::driver::{CudaContext, result};
 use super::driver_error;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel_info::KernelInfo;
+use crate::shape::LaunchShape;
 
 pub(super) struct Module {
     pub kernel: &'static KernelInfo,
-    pub function: sys::CUfunction,
+    function: sys::CUfunction,
+    /// What its registers leave room for.
+    max_threads: usize,
     handle: sys::CUmodule,
     context: Arc<CudaContext>,
 }
@@ -24,23 +27,38 @@ unsafe impl Send for Module {}
 unsafe impl Sync for Module {}
 
 impl Module {
-    pub fn load(context: &Arc<CudaContext>, kernel: &'static KernelInfo) -> Result<Self> {
-        let ptx = kernel.ptx()?;
-        let malformed = || Error::new(ErrorKind::Unsupported, "its PTX is damaged; rebuild it with `cargo clean`");
-        let entry = ptx.split_once(".entry ").and_then(|(_, rest)| rest.split_once('(')).ok_or_else(malformed)?.0;
-        let [ptx, entry] = [ptx, entry].map(|text| CString::new(text).map_err(|_| malformed()));
+    pub fn load(context: &Arc<CudaContext>, kernel: &'static KernelInfo, card_shared_bytes: usize) -> Result<Self> {
+        use CUfunction_attribute::*;
+        let malformed = |_| Error::new(ErrorKind::Unsupported, "its PTX is damaged; rebuild it with `cargo clean`");
+        let [ptx, entry] = [kernel.ptx()?, kernel.entry()].map(|text| CString::new(text).map_err(malformed));
 
         context.bind_to_thread().map_err(driver_error)?;
-        let mut module = Self { kernel, function: ptr::null_mut(), handle: compile(&ptx?)?, context: context.clone() };
+        let handle = compile(&ptx?)?;
+        let mut module = Self { kernel, function: ptr::null_mut(), max_threads: 0, handle, context: context.clone() };
         // SAFETY: the handles came from the driver, in the current context.
         unsafe {
-            module.function = result::module::get_function(module.handle, entry?).map_err(driver_error)?;
+            let function = result::module::get_function(handle, entry?).map_err(driver_error)?;
+            let attribute = |name| result::function::get_function_attribute(function, name).map_err(driver_error);
+            (module.function, module.max_threads) =
+                (function, attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize);
             // Over 48 KiB needs this opt-in.
-            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            result::function::set_function_attribute(module.function, limit, kernel.shared_bytes as i32)
+            let limit = card_shared_bytes as i32 - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+            result::function::set_function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit)
                 .map_err(driver_error)?;
         }
         Ok(module)
+    }
+
+    pub fn function(&self, shape: &LaunchShape) -> Result<sys::CUfunction> {
+        let (threads, most) = (shape.block_threads(), self.max_threads);
+        if threads <= most {
+            return Ok(self.function);
+        }
+        let fix = format!("write `#[gpu_kernel(max_threads = {threads})]`, so that it is compiled to use fewer");
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            format!("the block has {threads} threads, and its registers allow {most}; {fix}"),
+        ))
     }
 }
 

@@ -9,10 +9,13 @@ use cudarc::driver::sys::{self, CUevent_flags, CUevent_wait_flags};
 use super::{Gpu, PanicFlag};
 use crate::error::Result;
 use crate::kernel_info::KernelInfo;
+use crate::shape::LaunchShape;
 
 pub(crate) struct GpuStream {
     pub(super) gpu: Arc<Gpu>,
     handle: sys::CUstream,
+    /// Another library's stream that owns the handle.
+    owner: Option<Arc<dyn Send + Sync>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -22,7 +25,22 @@ unsafe impl Sync for GpuStream {}
 
 impl GpuStream {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        Ok(Self { gpu: gpu.clone(), handle: gpu.call(|| result::stream::create(StreamKind::NonBlocking))? })
+        Ok(Self {
+            gpu: gpu.clone(),
+            handle: gpu.call(|| result::stream::create(StreamKind::NonBlocking))?,
+            owner: None,
+        })
+    }
+
+    /// # Safety
+    /// `handle` is a stream, and lives as long as `owner`.
+    #[cfg(any(feature = "cudarc", feature = "cust"))]
+    pub unsafe fn adopt(gpu: &Arc<Gpu>, handle: sys::CUstream, owner: Arc<dyn Send + Sync>) -> Result<Self> {
+        let mut context = std::ptr::null_mut();
+        // SAFETY: the caller vouches for the handle.
+        gpu.call(|| unsafe { sys::cuStreamGetCtx(handle, &mut context) }.result())?;
+        gpu.check_context(context, "the stream")?;
+        Ok(Self { gpu: gpu.clone(), handle, owner: Some(owner) })
     }
 
     pub fn wait(&self) -> Result<()> {
@@ -74,18 +92,18 @@ impl GpuStream {
     pub unsafe fn launch(
         &self,
         kernel: &'static KernelInfo,
-        blocks: u32,
+        shape: LaunchShape,
         flag: &PanicFlag,
         arguments: impl Iterator<Item = *mut c_void>,
     ) -> Result<()> {
-        let function = self.gpu.function(kernel)?;
+        let function = self.gpu.function(kernel, &shape)?;
         let mut panic_report = [flag.device_address, kernel.id() as u64];
         let mut pointers: Vec<*mut c_void> =
             panic_report.iter_mut().map(|word| std::ptr::from_mut(word).cast()).chain(arguments).collect();
-        let (threads, shared_bytes) = (kernel.block_threads as u32, kernel.shared_bytes as u32);
-        // SAFETY: the caller's duty, and the shape is the one that the kernel was generated for.
+        let [grid, block] = [shape.grid, shape.block].map(|axes| axes.map(|len| len as u32).into());
+        // SAFETY: the caller's duty.
         self.gpu.call(|| unsafe {
-            result::launch_kernel(function, (blocks, 1, 1), (threads, 1, 1), shared_bytes, self.handle, &mut pointers)
+            result::launch_kernel(function, grid, block, shape.shared_bytes as u32, self.handle, &mut pointers)
         })
     }
 }
@@ -93,7 +111,9 @@ impl GpuStream {
 impl Drop for GpuStream {
     fn drop(&mut self) {
         let _ = self.wait();
-        // SAFETY: the handle is not used again.
-        let _ = self.gpu.call(|| unsafe { result::stream::destroy(self.handle) });
+        if self.owner.is_none() {
+            // SAFETY: the handle is not used again.
+            let _ = self.gpu.call(|| unsafe { result::stream::destroy(self.handle) });
+        }
     }
 }

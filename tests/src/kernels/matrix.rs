@@ -146,6 +146,22 @@ matrix! {
     full_block f32 [forward c2r] (size = 16, ept = 16, ffts_per_block = 1024);
     largest_block f32 [forward] (size = 8192, ept = 32, ffts_per_block = 2);
     wide_f64 f64 [forward] (size = 1024, ept = 32);
+    packed f32 [r2c c2r] (size = 256, layout = packed);
+    packed_normal f32 [r2c c2r] (size = 256, layout = packed, real_mode = normal);
+    full f32 [r2c c2r] (size = 256, layout = full);
+    full_normal f32 [r2c c2r] (size = 256, layout = full, real_mode = normal);
+    packed_f64 f64 [r2c c2r] (size = 2048, layout = packed);
+    full_f64 f64 [r2c c2r] (size = 2, layout = full);
+    spare_threads f32 [forward r2c c2r] (size = 512, ept = 8, ffts_per_block = 2, block_dim = 200);
+    spare_lanes f32 [forward c2r] (size = 64, ept = 8, ffts_per_block = 1, block_dim = 45);
+    halves f32 [forward] (size = 16384, sm = 86);
+    quarters f32 [inverse] (size = 16384, sm = 75);
+    real_halves f32 [r2c c2r] (size = 16384, sm = 75);
+    halves_f64 f64 [forward] (size = 8192, sm = 80);
+    quarters_f64 f64 [forward] (size = 8192, sm = 75);
+    thread f32 [forward inverse r2c c2r] (size = 64, exec = thread);
+    thread_f64 f64 [forward c2r] (size = 32, exec = thread);
+    thread_packed f32 [r2c c2r] (size = 16, exec = thread, layout = packed);
     one_row f32 [r2c] (size = 16, ffts_per_block = 1);
     four_rows f32 [r2c] (size = 1024, ffts_per_block = 4);
 }

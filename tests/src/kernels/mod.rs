@@ -2,5 +2,6 @@
 
 pub mod faulty;
 pub mod fused;
+pub mod hand_written;
 pub mod matrix;
 pub mod pitfalls;

@@ -20,7 +20,7 @@ pub fn register(suite: &mut Suite) {
 }
 
 #[track_caller]
-fn assert_error<T>(result: Result<T, Error>, kind: ErrorKind, parts: &[&str]) {
+pub fn assert_error<T>(result: Result<T, Error>, kind: ErrorKind, parts: &[&str]) {
     let error = result.err().expect("an error");
     assert_eq!(error.kind(), kind, "{error}");
     for part in parts {

@@ -4,6 +4,8 @@
 
 mod errors;
 mod fused;
+mod hand_written;
+mod interop;
 mod pitfalls;
 mod streams;
 mod transforms;
@@ -59,7 +61,15 @@ fn main() -> ExitCode {
     let gpu = Device::cuda(0);
     let absent = gpu.as_ref().is_err_and(|error| error.kind() == ErrorKind::NoDevice);
     let mut suite = Suite { trials: Vec::new(), has_gpu: !absent };
-    for register in [transforms::register, pitfalls::register, fused::register, errors::register, streams::register] {
+    for register in [
+        transforms::register,
+        pitfalls::register,
+        fused::register,
+        hand_written::register,
+        interop::register,
+        errors::register,
+        streams::register,
+    ] {
         register(&mut suite);
     }
     libtest_mimic::run(&Arguments::from_args(), suite.trials).exit_code()

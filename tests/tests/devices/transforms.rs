@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use fft_kernel::Device;
 use fft_oracle::{Complex64, Transform, error_bound, relative_error, steady_rows};
-use fft_tests::case::Case;
+use fft_tests::case::{Case, bits};
 use fft_tests::kernels::matrix::CASES;
 
 use crate::{On, Suite};
@@ -12,7 +12,12 @@ use crate::{On, Suite};
 pub fn register(suite: &mut Suite) {
     for case in CASES {
         suite.add(On::Both, &format!("transforms::{}", case.name()), |device| {
-            random_rows_agree_with_the_oracle(case, device);
+            // One more than whole blocks, so that the last is partly filled.
+            random_rows_agree_with_the_oracle(
+                case,
+                steady_rows(case.size).next_multiple_of(case.ffts_per_block) + 1,
+                device,
+            );
             if matches!(case.transform, Transform::Forward | Transform::R2c) && case.size > 1 {
                 an_impulse_gives_the_roots_of_unity(case, device);
             }
@@ -20,18 +25,17 @@ pub fn register(suite: &mut Suite) {
     }
 }
 
-fn random_rows_agree_with_the_oracle(case: &Case, device: &Device) {
-    // One more than whole blocks, so that the last is partly filled.
-    let rows = steady_rows(case.size).next_multiple_of(case.ffts_per_block) + 1;
+pub fn random_rows_agree_with_the_oracle(case: &Case, rows: usize, device: &Device) {
     let input = case.transform.random_rows(case.size, rows, case.precision, 1);
-    let output = case.run(device, &input);
-    let error = case.transform.error(case.size, case.precision, case.scale(), &input, &output);
-    let bound = error_bound(case.size, case.precision);
-    assert!(error <= bound, "the error is {error:.3e}, over {bound:.3e}");
-
+    let outputs = case.readings(device, &input);
+    for output in &outputs {
+        let error = case.transform.error(case.size, case.precision, case.scale(), &input, output);
+        let bound = error_bound(case.size, case.precision);
+        assert!(error <= bound, "the error is {error:.3e}, over {bound:.3e}");
+    }
     if device.is_gpu() {
-        let bits = |items: Vec<Complex64>| items.iter().map(|z| [z.re.to_bits(), z.im.to_bits()]).collect::<Vec<_>>();
-        assert!(bits(output) == bits(case.run(&Device::cpu(), &input)), "the CPU device gives other bits");
+        let on_cpu = case.readings(&Device::cpu(), &input);
+        assert!(bits(&outputs.concat()) == bits(&on_cpu.concat()), "the CPU device gives other bits");
     }
 }
 

@@ -1,0 +1,139 @@
+//! Makes the choices that the user left open, and holds the rules about what fits a block.
+
+use crate::config::{Config, MAX_EPT, UNSUPPORTED};
+use crate::defaults;
+use crate::diagnosis::{Edit, Error, Site};
+use crate::hardware::{self, MAX_THREADS};
+use crate::options::{Exec, RealMode, Setting};
+use crate::plan::Plan;
+
+/// Why a block cannot be as asked.
+struct Misfit {
+    cause: String,
+    /// The options that bear on it. The first that is stated takes the blame.
+    options: &'static [&'static str],
+}
+
+/// The planner's favourite among the plans that keep every stated option.
+pub(crate) fn plan(config: &Config, settings: &[Setting]) -> Result<Plan, Error> {
+    best(config).map_err(|Misfit { cause, options }| {
+        let position = |option: &&str| settings.iter().position(|setting| setting.name == *option);
+        let site = options.iter().find_map(position).map_or(Site::Description, Site::Value);
+        let mut fixes: Vec<Edit> =
+            options.iter().filter_map(|option| nearest_that_fits(config, settings, option)).collect();
+        if fixes.is_empty() {
+            // Two options are at odds with the size. Without them all, the planner finds a way.
+            let stated = options.iter().chain(&["ept", "ffts_per_block", "block_dim"]).find_map(position);
+            fixes.extend(stated.map(|index| Edit::remove(settings, index)));
+        }
+        Error::new(site, format!("{UNSUPPORTED}: {cause}"), fixes)
+    })
+}
+
+/// Changes one stated option as little as makes the block fit.
+fn nearest_that_fits(config: &Config, settings: &[Setting], option: &str) -> Option<Edit> {
+    let fits = |change: &dyn Fn(&mut Config)| {
+        let mut changed = config.clone();
+        change(&mut changed);
+        best(&changed).is_ok()
+    };
+    let value = match option {
+        "ept" => epts_near(config.ept?).find(|&ept| fits(&|config| config.ept = Some(ept)))?,
+        "ffts_per_block" => {
+            let fewer: Vec<usize> = (1..config.ffts_per_block?).collect();
+            *fewer[..fewer.partition_point(|&rows| fits(&|config| config.ffts_per_block = Some(rows)))].last()?
+        }
+        "block_dim" => config.block_dim.and(best(&Config { block_dim: None, ..config.clone() }).ok())?.block_threads(),
+        "real_mode" if config.real_mode.is_some() && fits(&|config| config.real_mode = Some(RealMode::Normal)) => {
+            return Some(Edit::set(settings, option, RealMode::Normal));
+        }
+        "sm" if fits(&|config| config.sm = None) => {
+            return settings.iter().position(|setting| setting.name == "sm").map(|index| Edit::remove(settings, index));
+        }
+        _ => return None,
+    };
+    Some(Edit::set(settings, option, value))
+}
+
+/// Every `ept` that makes a difference: `ept` itself, the greater ones, and then the lesser.
+fn epts_near(ept: usize) -> impl Iterator<Item = usize> {
+    (ept.ilog2()..=MAX_EPT.ilog2()).chain((1..ept.ilog2()).rev()).map(|bits| 1 << bits)
+}
+
+fn best(config: &Config) -> Result<Plan, Misfit> {
+    if config.exec == Exec::Thread {
+        return with_ept(config, config.size);
+    }
+    match config.ept {
+        Some(most) => with_ept(config, 1 << most.ilog2()),
+        None => {
+            let mut attempts = epts_near(defaults::ept(config)).map(|ept| with_ept(config, ept));
+            let favourite = attempts.next().expect("there is a default");
+            favourite.or_else(|misfit| attempts.find_map(Result::ok).ok_or(misfit))
+        }
+    }
+}
+
+fn with_ept(config: &Config, ept: usize) -> Result<Plan, Misfit> {
+    let (size, ept) = (config.size, ept.min(config.size));
+    let row_threads = size / ept;
+    if row_threads > MAX_THREADS {
+        let cause =
+            format!("a row needs {size} / {ept} = {row_threads} threads, and a block has at most {MAX_THREADS}");
+        return Err(Misfit { cause, options: &["ept"] });
+    }
+    // A folded thread holds ept / 2 complex values, and the smallest butterfly takes two.
+    let can_fold = config.is_real() && (ept >= 4 || size == 2);
+    if config.real_mode == Some(RealMode::Folded) && !can_fold {
+        let need = if size == 1 { "an even `size`" } else { "an `ept` of 4 or more" };
+        return Err(Misfit { cause: format!("`real_mode = folded` needs {need}"), options: &["real_mode", "ept"] });
+    }
+    let folded = can_fold && config.real_mode != Some(RealMode::Normal);
+
+    // Where a row is too large for the cards that `sm` names, its values cross shared memory a part at a time.
+    let (shared_limit, _) = hardware::shared_bytes(config.sm);
+    let mut splits = [1, 2, 4].into_iter().map(|parts| Plan::one_row(config, ept, folded, parts));
+    let row =
+        splits.find(|row| row.shared_bytes() <= shared_limit).expect("a quarter of the longest row fits any card");
+
+    let wanted = config.block_dim.map_or(row.suggested_ffts_per_block(), |threads| threads / row_threads);
+    let rows = config.ffts_per_block.unwrap_or_else(|| wanted.min(shared_limit / row.row_bytes().max(1)).max(1));
+    let plan = row.with_rows(rows);
+    check(&plan).map(|()| plan)
+}
+
+fn check(plan: &Plan) -> Result<(), Misfit> {
+    let (config, rows) = (&plan.config, plan.ffts_per_block);
+    let misfit = |cause, options| Err(Misfit { cause, options });
+    let threads = rows * plan.row_threads;
+    let sum = format!("{rows} {} × {} = {threads} threads", if rows == 1 { "row" } else { "rows" }, plan.row_threads);
+    if threads > MAX_THREADS {
+        return misfit(format!("it needs {sum}, and a block has at most {MAX_THREADS}"), &["ffts_per_block", "ept"]);
+    }
+    if let Some(block_dim) = config.block_dim.filter(|&block_dim| block_dim < threads) {
+        return misfit(
+            format!("it needs {sum}, and `block_dim` is {block_dim}"),
+            &["block_dim", "ffts_per_block", "ept"],
+        );
+    }
+
+    let (bytes, (limit, card)) = (plan.shared_bytes(), hardware::shared_bytes(config.sm));
+    if bytes > limit {
+        let there = match config.sm {
+            None => format!("no card has over {limit}"),
+            Some(sm) if sm == card => format!("sm_{sm} has {limit}"),
+            Some(sm) => format!("`sm = {sm}` includes sm_{card}, which has {limit}"),
+        };
+        let cause = format!("it needs {rows} rows × {} = {bytes} bytes of shared memory, and {there}", bytes / rows);
+        return misfit(cause, &["ffts_per_block", "sm"]);
+    }
+
+    let (data, registers) = (plan.data_registers(), hardware::thread_registers(plan.block_threads()));
+    if data >= registers {
+        let (values, threads) = (plan.thread_points(), plan.block_threads());
+        let sum = format!("{values} values × {} = {data} registers", data / values);
+        let cause = format!("a thread's data takes {sum}, and in a block of {threads} it has {registers} in all");
+        return misfit(cause, &["ept", "ffts_per_block", "block_dim"]);
+    }
+    Ok(())
+}

@@ -1,0 +1,27 @@
+//! The limits of the supported cards.
+
+pub(crate) const MAX_THREADS: usize = 1024;
+pub(crate) const WARP_THREADS: usize = 32;
+pub(crate) const REGISTERS_PER_BLOCK: usize = 65536;
+/// Shared memory serves this many bytes at a time, to one warp or a part of one.
+pub(crate) const TRANSACTION_BYTES: usize = 128;
+
+/// Each architecture, and the KiB of shared memory that a block has on it. That does not grow with the number.
+pub(crate) const ARCHITECTURES: [(usize, usize); 8] =
+    [(75, 64), (80, 163), (86, 99), (87, 163), (89, 99), (90, 227), (100, 227), (120, 99)];
+
+/// The shared memory that a block has on every card from `sm` up, or with no `sm` on the best card; and that card.
+pub(crate) fn shared_bytes(sm: Option<usize>) -> (usize, usize) {
+    let cards = ARCHITECTURES.iter().map(|&(card, kib)| (kib * 1024, card));
+    let limit = match sm {
+        Some(oldest) => cards.filter(|&(_, card)| card >= oldest).min(),
+        None => cards.max(),
+    };
+    limit.expect("`sm` is in the table")
+}
+
+/// The registers that each thread of such a block can have.
+pub(crate) fn thread_registers(block_threads: usize) -> usize {
+    // They are handed out in eights, to warps in fours.
+    (REGISTERS_PER_BLOCK / block_threads.next_multiple_of(4 * WARP_THREADS) / 8 * 8).min(255)
+}

@@ -1,0 +1,165 @@
+//! NVIDIA GPUs, through Rust-CUDA's rustc_codegen_nvvm and its `cuda_std`.
+//!
+//! It is type-checked against the published crate, and has not been run.
+
+use core::marker::PhantomData;
+
+use bytemuck::Pod;
+use cuda_std::{GpuFloat, gpu_only, shared, thread, warp};
+
+use super::Float;
+
+/// Rust-CUDA's host code decides what crosses to the device.
+pub trait NoHostAddress {}
+impl<T: ?Sized> NoHostAddress for T {}
+
+/// The thread that is running.
+#[derive(Clone, Copy)]
+pub struct Thread(PhantomData<*const ()>);
+
+macro_rules! from_vectors {
+    ($(#[$doc:meta] $name:ident,)*) => {$(
+        #[$doc]
+        #[inline(always)]
+        pub fn $name(self) -> [u32; 3] {
+            thread::$name().into_array()
+        }
+    )*};
+}
+
+impl Thread {
+    /// The thread that calls it.
+    #[inline(always)]
+    pub fn current() -> Self {
+        Self(PhantomData)
+    }
+
+    /// A thread for a transform that has no barrier and no shared memory.
+    ///
+    /// # Safety
+    /// None of its methods is called.
+    #[inline(always)]
+    pub unsafe fn unused() -> Self {
+        Self::current()
+    }
+
+    from_vectors! {
+        /// Its place in its block.
+        thread_idx,
+        /// Its block's place in the grid.
+        block_idx,
+        /// The block's shape.
+        block_dim,
+        /// The grid's shape.
+        grid_dim,
+    }
+
+    /// The length of the block's shared memory.
+    #[inline(always)]
+    pub fn shared_bytes(self) -> u32 {
+        dynamic_shared_bytes()
+    }
+
+    /// Only the CPU device reports source lines.
+    #[inline(always)]
+    pub fn at_caller(self) -> Self {
+        self
+    }
+
+    /// Addresses count from the start of the dynamic shared memory.
+    #[inline(always)]
+    pub fn shared_base(self) -> u32 {
+        0
+    }
+
+    /// Waits for the block's threads.
+    #[inline(always)]
+    pub fn block_barrier(self) {
+        thread::sync_threads();
+    }
+
+    /// Waits for the warp's threads.
+    #[inline(always)]
+    pub fn warp_barrier(self) {
+        // SAFETY: every thread is a member.
+        unsafe { warp::sync_warp(u32::MAX) }
+    }
+
+    /// The word that thread `source` of the warp passes to the same call.
+    #[inline(always)]
+    pub fn shuffle(self, word: u32, source: u32) -> u32 {
+        shuffle_word(word, source)
+    }
+
+    /// # Safety
+    /// `address` is that of an aligned `T` in the block's shared memory.
+    #[inline(always)]
+    pub unsafe fn read_shared<T: Pod>(self, address: u32) -> T {
+        // SAFETY: the caller's duty.
+        unsafe { shared::dynamic_shared_mem::<T>().byte_add(address as usize).read() }
+    }
+
+    /// # Safety
+    /// As for [`Self::read_shared`].
+    #[inline(always)]
+    pub unsafe fn write_shared<T: Pod>(self, address: u32, value: T) {
+        // SAFETY: the caller's duty.
+        unsafe { shared::dynamic_shared_mem::<T>().byte_add(address as usize).write(value) }
+    }
+}
+
+// cuda_std 0.2.2 has neither of these.
+
+#[gpu_only]
+#[inline(always)]
+fn dynamic_shared_bytes() -> u32 {
+    let bytes;
+    // SAFETY: it reads a register.
+    unsafe { core::arch::asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes) };
+    bytes
+}
+
+#[gpu_only]
+#[inline(always)]
+fn shuffle_word(word: u32, source: u32) -> u32 {
+    let received;
+    // SAFETY: a shuffle touches no memory, and every thread is a member.
+    unsafe {
+        core::arch::asm!("shfl.sync.idx.b32 {}, {}, {}, 31, -1;", out(reg32) received, in(reg32) word, in(reg32) source)
+    };
+    received
+}
+
+/// Runs the rare arm of a branch.
+#[inline(always)]
+pub fn apart<T>(arm: impl FnOnce() -> T) -> T {
+    arm()
+}
+
+/// A GPU always has FMA.
+#[inline(always)]
+pub fn with_fma<T>(arithmetic: impl FnOnce() -> T) -> T {
+    arithmetic()
+}
+
+macro_rules! float {
+    ($($real:ident),*) => {$(
+        impl Float for $real {
+            #[inline(always)]
+            fn fused(a: Self, b: Self, c: Self) -> Self {
+                GpuFloat::mul_add(a, b, c)
+            }
+
+            #[inline(always)]
+            fn root(x: Self) -> Self {
+                GpuFloat::sqrt(x)
+            }
+
+            #[inline(always)]
+            fn round_down(x: Self) -> Self {
+                GpuFloat::floor(x)
+            }
+        }
+    )*};
+}
+float!(f32, f64);

@@ -1,0 +1,101 @@
+//! What a hand-written kernel has of its thread.
+
+use core::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use crate::shared::Shared;
+use crate::target;
+
+const WARP_THREADS: usize = 32;
+
+/// The running thread of a `#[gpu_kernel]`: its indices, barriers, shuffles and shared memory.
+///
+/// A barrier or a shuffle waits for every thread of its block or warp that has not returned. If they wait at
+/// different lines, a GPU may hang; the CPU device reports it.
+#[derive(Clone, Copy)]
+pub struct Thread<'kernel>(pub(crate) target::Thread, PhantomData<&'kernel ()>);
+
+macro_rules! coordinates {
+    ($(#[$doc:meta] $name:ident,)*) => {$(
+        #[$doc]
+        #[inline(always)]
+        pub fn $name(self) -> [usize; 3] {
+            self.0.$name().map(|axis| axis as usize)
+        }
+    )*};
+}
+
+impl<'kernel> Thread<'kernel> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn enter(thread: target::Thread, _scope: &'kernel ()) -> Self {
+        Self(thread, PhantomData)
+    }
+
+    /// The calling thread, in a kernel that another tool compiles and launches. It exists only on the GPU.
+    #[cfg(any(target_arch = "nvptx64", check_cuda_std))]
+    #[inline(always)]
+    pub fn current() -> Self {
+        Self(target::Thread::current(), PhantomData)
+    }
+
+    coordinates! {
+        /// Its place in its block: CUDA's `threadIdx`.
+        thread_idx,
+        /// Its block's place in the grid: `blockIdx`.
+        block_idx,
+        /// The block's shape: `blockDim`.
+        block_dim,
+        /// The grid's shape: `gridDim`.
+        grid_dim,
+    }
+
+    /// Its number in its block, with x running fastest. Each 32 in turn are a warp.
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        let ([x, y, z], [width, height, _]) = (self.0.thread_idx(), self.0.block_dim());
+        (x + width * (y + height * z)) as usize
+    }
+
+    /// Waits for the block, and makes its writes to memory visible to all its threads: `__syncthreads`.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn barrier(self) {
+        self.0.at_caller().block_barrier();
+    }
+
+    /// The same for the warp: `__syncwarp`.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn warp_barrier(self) {
+        self.0.at_caller().warp_barrier();
+    }
+
+    /// The `value` of the warp's thread number `source % 32`. If that thread has returned, it is unspecified.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn shuffle<T: Pod>(self, mut value: T, source: usize) -> T {
+        let thread = self.0.at_caller();
+        for bytes in bytemuck::bytes_of_mut(&mut value).chunks_mut(4) {
+            let mut word = [0; 4];
+            word[..bytes.len()].copy_from_slice(bytes);
+            let word = thread.shuffle(u32::from_ne_bytes(word), (source % WARP_THREADS) as u32).to_ne_bytes();
+            bytes.copy_from_slice(&word[..bytes.len()]);
+        }
+        value
+    }
+
+    /// The `value` of the thread whose number in the warp differs in the bits of `mask`.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn shuffle_xor<T: Pod>(self, value: T, mask: usize) -> T {
+        self.shuffle(value, self.index() ^ mask)
+    }
+
+    /// All of the block's shared memory, as long as the launch asked. [`Shared::take`] cuts arrays from it.
+    #[inline(always)]
+    pub fn shared_memory(self) -> Shared<'kernel, u8> {
+        Shared::whole(self)
+    }
+}

@@ -1,0 +1,127 @@
+//! Running kernels on another library's context, streams and memory, with no copy.
+
+#[cfg(feature = "cudarc")]
+mod cudarc;
+#[cfg(feature = "cust")]
+mod cust;
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use ::cudarc::driver::sys::CUstream;
+use bytemuck::Pod;
+use fft_device::DeviceCopy;
+use fft_device::internal::wide_align;
+
+use crate::allocation::Allocation;
+use crate::backend::Backend;
+use crate::buffer::{Readable, Slice, Writable};
+use crate::cuda::{Gpu, GpuStream};
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sealed::Sealed;
+use crate::stream::{Queue, Stream};
+
+#[cfg(feature = "cudarc")]
+pub use self::cudarc::CudarcStream;
+#[cfg(feature = "cust")]
+pub use self::cust::CustStream;
+
+/// Makes a wrapper of a `stream` a place to launch on.
+macro_rules! queue {
+    ($wrapper:ty) => {
+        impl $crate::sealed::Sealed for $wrapper {}
+
+        impl Queue for $wrapper {
+            fn parts(&self) -> (&Device, &Arc<$crate::stream::Timeline>) {
+                self.stream.parts()
+            }
+        }
+    };
+}
+use queue;
+
+/// Another library's device memory, for a launch to read as items of `T`.
+pub struct Borrowed<'a, T> {
+    allocation: Allocation,
+    len: usize,
+    /// Dropped after the allocation, when the lender's stream has been ordered after every use.
+    _guard: Box<dyn Guard + 'a>,
+    items: PhantomData<&'a [T]>,
+}
+
+/// Another library's device memory, for a launch to read and write as items of `T`.
+pub struct BorrowedMut<'a, T>(Borrowed<'a, T>);
+
+trait Guard {}
+impl<T> Guard for T {}
+
+impl Device {
+    fn gpu(&self) -> Result<&Arc<Gpu>> {
+        match &self.0.backend {
+            Backend::Cuda(gpu) => Ok(gpu),
+            Backend::Cpu(_) => {
+                Err(Error::new(ErrorKind::WrongDevice, format!("it needs a CUDA device, and this is {self}")))
+            }
+        }
+    }
+
+    /// # Safety
+    /// `handle` is a stream, and lives as long as `owner`.
+    unsafe fn adopt_stream(&self, handle: CUstream, owner: Arc<dyn Send + Sync>) -> Result<Stream> {
+        // SAFETY: the caller's duty.
+        let queue = self.gpu().and_then(|gpu| unsafe { GpuStream::adopt(gpu, handle, owner) });
+        queue.and_then(|queue| self.stream_on(Some(queue))).map_err(|error| error.during("adopt a stream"))
+    }
+}
+
+impl Stream {
+    /// # Safety
+    /// The range is device memory that stays borrowed for `'a`, and whose earlier uses this stream is ordered after.
+    unsafe fn borrow_raw<'a, T: Pod>(
+        &self,
+        address: u64,
+        bytes: usize,
+        guard: impl Guard + 'a,
+    ) -> Result<Borrowed<'a, T>> {
+        const { assert!(size_of::<T>() > 0, "an item has a size") };
+        let ((device, timeline), size, align) = (self.parts(), size_of::<T>(), wide_align::<T>());
+        let check = || {
+            let invalid = |cause| Err(Error::new(ErrorKind::InvalidInput, cause));
+            let gpu = device.gpu()?;
+            match bytes {
+                0 => Ok(align),
+                _ if !bytes.is_multiple_of(size) => {
+                    invalid(format!("an item has {size} bytes, and the memory {bytes}"))
+                }
+                _ if !address.is_multiple_of(align as u64) => {
+                    invalid(format!("it must start at a multiple of {align}, not {address:#x}"))
+                }
+                _ => gpu.check_memory(address).map(|()| address as usize),
+            }
+        };
+        let start = check().map_err(|error| error.during(format_args!("borrow memory as `{}`", type_name::<T>())))?;
+        // SAFETY: the caller's duty.
+        let allocation = unsafe { Allocation::lent(device, std::ptr::without_provenance_mut(start), timeline) };
+        Ok(Borrowed { allocation, len: bytes / size, _guard: Box::new(guard), items: PhantomData })
+    }
+}
+
+impl<T> Sealed for Borrowed<'_, T> {}
+impl<T> Sealed for BorrowedMut<'_, T> {}
+
+macro_rules! readable {
+    ($($owner:ty $(=> $field:tt)?),*) => {$(
+        impl<T: DeviceCopy> Readable<T> for $owner {
+            fn region(&self) -> Slice<'_, T> {
+                // SAFETY: the memory has `len` items, and any bits are one.
+                unsafe { Slice::new(&self$(.$field)?.allocation, self$(.$field)?.len) }
+            }
+        }
+    )*};
+}
+readable!(Borrowed<'_, T>, &Borrowed<'_, T>, BorrowedMut<'_, T> => 0, &BorrowedMut<'_, T> => 0, &mut BorrowedMut<'_, T> => 0);
+
+impl<T: DeviceCopy> Writable<T> for BorrowedMut<'_, T> {}
+impl<T: DeviceCopy> Writable<T> for &mut BorrowedMut<'_, T> {}
