@@ -43,7 +43,9 @@ impl<'a> Identity<'a> {
         if !files.is_empty() {
             let files = files.iter().map(|file| file.to_string_lossy());
             let modules = quote!(&[#((#paths, ::core::include_str!(#files))),*]);
-            return (quote!(#root::__private::Ptx::Built(#modules, ::core::module_path!())), TokenStream::new());
+            // The entry's marker is in the launcher's module.
+            let own_path = quote!(::core::concat!(::core::module_path!(), "::launcher"));
+            return (quote!(#root::__private::Ptx::Built(#modules, #own_path)), TokenStream::new());
         }
         if let Ok(reason) = env::var(NO_GPU_VARIABLE) {
             return (missing(&reason), TokenStream::new());

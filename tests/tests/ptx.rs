@@ -138,3 +138,14 @@ fn the_listed_parameters_are_those_of_the_entry() {
     let offsets: Vec<_> = fused::every_parameter::INFO.parameters().iter().map(|parameter| parameter.offset).collect();
     assert_eq!(offsets, [0, 8, 16, 24, 32, 40, 64, 72, 80]);
 }
+
+#[test]
+fn kernels_from_one_line_of_a_macro_each_get_their_own_ptx() {
+    let modules = ["natural_folded", "natural_normal", "packed_folded", "packed_normal", "full_folded", "full_normal"];
+    for (pair, module) in hand_written::CASES.chunks(2).zip(modules) {
+        for case in pair {
+            let origin = case.info.ptx().unwrap().lines().next().unwrap();
+            assert!(origin.contains(&format!("::{module}::{}::", case.info.name())), "{origin} for {module}");
+        }
+    }
+}

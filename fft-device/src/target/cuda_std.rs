@@ -2,6 +2,8 @@
 //!
 //! It is type-checked against the published crate, and has not been run.
 
+#![allow(unexpected_cfgs, reason = "`gpu_only` names a target that only Rust-CUDA has")]
+
 use core::marker::PhantomData;
 
 use bytemuck::Pod;
