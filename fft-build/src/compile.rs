@@ -18,14 +18,20 @@ const KERNEL_FLAGS: &[&str] = &[
     "-Cllvm-args=-inline-threshold=1000000",
     "-Cllvm-args=-inline-cold-callsite-threshold=1000000",
     // rustc does not tell LLVM that a function may hold a barrier, so LLVM would copy a call of it into both arms of
-    // a branch. Arithmetic stays free to move.
+    // a branch.
     "-Cllvm-args=-force-attribute=convergent",
-    "-Cllvm-args=-force-remove-attribute=llvm.fma.f32:convergent",
-    "-Cllvm-args=-force-remove-attribute=llvm.fma.f64:convergent",
     // For the generated entries.
     "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",
     "--cap-lints=warn",
 ];
+
+/// Intrinsics that stay free to move, out of a loop for example, although the flags make everything convergent.
+fn movable_intrinsics() -> impl Iterator<Item = String> {
+    let axes = |register| ["x", "y", "z"].map(|axis| format!("nvvm.read.ptx.sreg.{register}.{axis}"));
+    let indices = ["tid", "ntid", "ctaid", "nctaid"].into_iter().flat_map(axes);
+    let names = ["fma.f32", "fma.f64", "assume"].map(String::from).into_iter().chain(indices);
+    names.map(|name| format!("-Cllvm-args=-force-remove-attribute=llvm.{name}:convergent"))
+}
 
 /// Variables that describe the host's build, and would mislead the nested build's scripts.
 const HOST_PREFIXES: [&str; 3] = ["CARGO_FEATURE_", "CARGO_CFG_", "DEP_"];
@@ -75,7 +81,8 @@ fn cargo(package: &Package, sysroot: &Path, target_dir: &Path) -> Result<Command
     for name in env::vars_os().map(|(name, _)| name).filter(of_host) {
         command.env_remove(name);
     }
-    let flags = [&FLAGS[..], KERNEL_FLAGS, &["--sysroot", text(sysroot)?]].concat();
+    let fixed = [&FLAGS[..], KERNEL_FLAGS, &["--sysroot", text(sysroot)?]].concat();
+    let flags: Vec<String> = fixed.into_iter().map(String::from).chain(movable_intrinsics()).collect();
     // For tools that lint or inspect the GPU's side.
     let flags_file = package.work_dir().join("rustflags");
     fs::write(&flags_file, flags.join("\n")).writing(&flags_file)?;
