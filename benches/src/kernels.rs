@@ -134,3 +134,14 @@ by_hand! {
     n4096(size = 4096, ept = 16) (max_threads = 256, min_blocks = 3)
     n16384(size = 16384, ept = 32) (max_threads = 512)
 }
+
+// 400, 1000, 5000, a seeded sample of the smooth sizes from 100 to 8192, and three that take Bluestein's algorithm.
+family! {
+    any_size(Complex<f32> => Complex<f32>) (dir = forward) (|fft, x, _, _| fft.forward(x))
+    n156(size = 156) n300(size = 300) n336(size = 336) n400(size = 400) n448(size = 448) n520(size = 520)
+    n847(size = 847) n1000(size = 1000) n1430(size = 1430) n1573(size = 1573) n2187(size = 2187) n2376(size = 2376)
+    n3168(size = 3168) n3780(size = 3780) n3888(size = 3888) n5000(size = 5000) n5408(size = 5408) n6370(size = 6370)
+    n6776(size = 6776) n7098(size = 7098) n1009(size = 1009) n2192(size = 2192) n4093(size = 4093)
+}
+
+family!(any_size_r2c(f32 => Complex<f32>) (ty = r2c) (|fft, x, _, _| fft.forward(x)) n400(size = 400));

@@ -16,11 +16,12 @@ use race::Track;
 
 type Table = fn(&Track) -> Result<()>;
 
-const GPU_TABLES: [(&str, Table); 4] = [
+const GPU_TABLES: [(&str, Table); 5] = [
     ("in-kernel", tables::in_kernel),
     ("forms", tables::forms),
     ("convolution", tables::convolution),
     ("memory", tables::through_memory),
+    ("sizes", tables::other_sizes),
 ];
 
 fn main() -> Result<()> {

@@ -35,7 +35,7 @@ fn entries<'a, I, O>(
         .collect())
 }
 
-/// Adds cuFFT and the copy, and gives the finishes with the three teams' times over the copy's.
+/// Adds cuFFT and the copy, and gives the finishes with the libraries' times over the copy's.
 fn against_copy<I: Item, O: Item>(
     track: &Track,
     workload: &Workload,
@@ -46,8 +46,18 @@ fn against_copy<I: Item, O: Item>(
     entries.push(Entry { team: COPY, variant: String::new(), contender: Contender::Copy });
     let finishes = track.race(workload, entries)?;
     let ratio = |team| format!("{:.2}", best(&finishes, team).seconds / best(&finishes, COPY).seconds);
-    let cells = [OURS, CUFFTDX, CUFFT].map(ratio).join(" | ");
+    let cells = cells(&finishes, ratio);
     Ok((finishes, cells))
+}
+
+/// A cell for each library that took part.
+fn cells(finishes: &[Finish], cell: impl Fn(&'static str) -> String) -> String {
+    let present = [OURS, CUFFTDX, CUFFT].into_iter().filter(|&team| finishes.iter().any(|finish| finish.team == team));
+    present.map(cell).collect::<Vec<_>>().join(" | ")
+}
+
+fn errors(finishes: &[Finish], workload: &Workload) -> String {
+    cells(finishes, |team| format!("{:.2}", best(finishes, team).error / fftw_error(workload.size, workload.precision)))
 }
 
 pub fn through_memory(track: &Track) -> Result<()> {
@@ -72,8 +82,7 @@ fn memory_rows<I: Item, O: Item>(track: &Track, transform: Transform, kernels: &
         let workload = Workload::once(transform, size, I::PRECISION);
         let entries = entries(track, &workload, &ours, variants.iter().map(|name| format!("{name}_0_0")))?;
         let (finishes, times) = against_copy(track, &workload, entries, track.peers.cufft(transform, &workload)?)?;
-        let error = |team| format!("{:.2}", best(&finishes, team).error / fftw_error(size, I::PRECISION));
-        println!("| {kind} {precision} | {size} | {times} | {} |", [OURS, CUFFTDX, CUFFT].map(error).join(" | "));
+        println!("| {kind} {precision} | {size} | {times} | {} |", errors(&finishes, &workload));
     }
     Ok(())
 }
@@ -151,6 +160,30 @@ pub fn forms(track: &Track) -> Result<()> {
         let finishes = track.race(&workload, vec![entry(same.expect("`repeat` has it")), entry(by_hand)])?;
         let [function, structure] = [0, 1].map(|index| complex_flops(&workload) / finishes[index].seconds / 1e12);
         println!("| {size} | {ept} | {function:.1} | {structure:.1} | {:.3} |", structure / function);
+    }
+    Ok(())
+}
+
+pub fn other_sizes(track: &Track) -> Result<()> {
+    header(
+        "Other sizes through memory: time over the copy's, and error over FFTW's",
+        &["Transform", "N", OURS, CUFFT, "Error: fft-kernel", CUFFT],
+    );
+    size_rows(track, "C2C f32", Transform::Forward, kernels::any_size::ALL)?;
+    size_rows(track, "R2C f32", Transform::R2c, kernels::any_size_r2c::ALL)
+}
+
+fn size_rows<I: Item, O: Item>(
+    track: &Track,
+    label: &str,
+    transform: Transform,
+    kernels: &[Kernel<I, O>],
+) -> Result<()> {
+    for (size, ours) in by_size(kernels) {
+        let workload = Workload::once(transform, size, I::PRECISION);
+        let entries = vec![Entry { team: OURS, variant: String::new(), contender: Contender::Ours(ours[0]) }];
+        let (finishes, times) = against_copy(track, &workload, entries, track.peers.cufft(transform, &workload)?)?;
+        println!("| {label} | {size} | {times} | {} |", errors(&finishes, &workload));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use fft_oracle::{Complex64, Precision, Transform, error_bound, relative_error, steady_rows};
 
-/// Points in a launch: far more than the caches hold.
+/// Points in a launch, or as near as whole rows come: far more than the caches hold.
 pub const POINTS: usize = 1 << 26;
 
 pub struct Workload {
@@ -45,12 +45,12 @@ impl Workload {
     }
 
     pub fn rows(&self) -> usize {
-        POINTS / self.size
+        self.tiles() * steady_rows(self.size)
     }
 
     /// How often the seeded rows repeat.
     pub fn tiles(&self) -> usize {
-        self.rows() / steady_rows(self.size)
+        POINTS / self.size / steady_rows(self.size)
     }
 
     pub fn error(&self, tile: &[Complex64]) -> f64 {

@@ -1,9 +1,11 @@
 //! Reads settings into a [`Config`], and holds the rules that need no plan to check.
 
 use crate::diagnosis::{Edit, Error};
+use crate::factors::largest_prime;
 use crate::hardware::{ARCHITECTURES, MAX_THREADS};
 use crate::options::{Dir, Exec, Kind, Layout, Norm, Precision, RealMode, Setting, Value};
 use crate::reader::{Reader, list};
+use crate::recipe::is_direct;
 
 const OPTIONS: [&str; 12] = [
     "size",
@@ -72,6 +74,11 @@ impl Config {
     }
 }
 
+/// The longest complex FFT that a block does.
+pub(crate) fn longest_fft(precision: Precision) -> usize {
+    MAX_ROW_BYTES / precision.complex_bytes()
+}
+
 fn read(reader: &mut Reader) -> Option<Config> {
     let kind = reader.choice("ty").map(|stated| stated.unwrap_or(Kind::C2c));
     let precision = reader.choice("precision").map(|stated| stated.unwrap_or(Precision::F32));
@@ -88,7 +95,7 @@ fn read(reader: &mut Reader) -> Option<Config> {
         }
     }
 
-    let size = size(reader, precision.unwrap_or(Precision::F32), exec);
+    let size = size(reader, precision.unwrap_or(Precision::F32), exec, kind);
     let dir = dir(reader, kind);
     let layout = layout(reader, size);
     let real_mode = reader.choice("real_mode");
@@ -112,13 +119,18 @@ fn read(reader: &mut Reader) -> Option<Config> {
     })
 }
 
-fn size(reader: &mut Reader, precision: Precision, exec: Option<Exec>) -> Option<usize> {
+fn size(reader: &mut Reader, precision: Precision, exec: Option<Exec>, kind: Option<Kind>) -> Option<usize> {
     let in_thread = exec == Some(Exec::Thread);
     let [block_most, thread_most] =
         [MAX_ROW_BYTES, MAX_THREAD_ROW_BYTES].map(|bytes| bytes / precision.complex_bytes());
     let most = if in_thread { thread_most } else { block_most };
+    // Bluestein's algorithm takes FFTs of twice the length, and a real signal of even size has half the points.
+    let works = |&size: &usize| {
+        is_direct(size, precision) || size <= block_most / 2 || kind != Some(Kind::C2c) && size.is_multiple_of(2)
+    };
     let nearest = |size: usize| {
-        let mut sizes = vec![1 << size.ilog2(), size.next_power_of_two()];
+        let mut sizes: Vec<usize> =
+            [(1..=size).rfind(works), (size..=most).find(works)].into_iter().flatten().collect();
         sizes.dedup();
         sizes
     };
@@ -138,8 +150,14 @@ fn size(reader: &mut Reader, precision: Precision, exec: Option<Exec>) -> Option
             reader.refuse("size", cause, [smaller, reader.set("exec", Exec::Block)])
         }
         Some(_) => match reader.number("size", [1, most], nearest)?? {
-            size if size.is_power_of_two() => Some(size),
-            size => reader.refuse_for("size", format!("{UNSUPPORTED}: `size` must be a power of two"), nearest(size)),
+            size if works(&size) => Some(size),
+            size => {
+                let (prime, most) = (largest_prime(size), block_most / 2);
+                let cause = format!(
+                    "{UNSUPPORTED}: in {precision}, a size with a prime factor as large as {prime} is at most {most}"
+                );
+                reader.refuse_for("size", cause, nearest(size))
+            }
         },
     }
 }

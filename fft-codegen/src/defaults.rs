@@ -20,18 +20,21 @@ pub(crate) fn ept(config: &Config) -> usize {
     (values * samples_per_value).min(crate::config::MAX_EPT)
 }
 
-/// Rows a block handles.
+/// Rows a block handles: of the counts that give about that many threads, the one that leaves fewest idle in a warp.
 pub(crate) fn ffts_per_block(row_threads: usize) -> usize {
-    (BLOCK_THREADS / row_threads).max(1)
+    let least = (BLOCK_THREADS / row_threads).max(1);
+    let most = (2 * BLOCK_THREADS / row_threads).max(1);
+    let idle_sixteenths = |rows: &usize| 16 - 16 * rows * row_threads / (rows * row_threads).next_multiple_of(32);
+    (least..=most).min_by_key(|rows| idle_sixteenths(rows).max(1)).unwrap_or(least)
 }
 
 /// The registers to hold a thread to, given how many its share of the row takes. Left alone, ptxas spends
 /// registers on loads that it issues early, and halves the blocks that a multiprocessor runs at once.
 pub(crate) fn register_cap(data_registers: usize, block_threads: usize) -> Option<usize> {
     match data_registers {
-        64 => Some(128),
+        49..=64 => Some(128),
         ..=32 if block_threads >= 512 => Some(64),
-        32 if block_threads >= 256 => Some(80),
+        25..=32 if block_threads >= 256 => Some(80),
         _ => None,
     }
 }

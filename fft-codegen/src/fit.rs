@@ -1,11 +1,12 @@
 //! Makes the choices that the user left open, and holds the rules about what fits a block.
 
-use crate::config::{Config, MAX_EPT, UNSUPPORTED};
+use crate::config::{Config, MAX_EPT, UNSUPPORTED, longest_fft};
 use crate::defaults;
 use crate::diagnosis::{Edit, Error, Site};
 use crate::hardware::{self, MAX_THREADS};
 use crate::options::{Exec, RealMode, Setting};
 use crate::plan::Plan;
+use crate::recipe::{self, Recipe};
 
 /// Why a block cannot be as asked.
 struct Misfit {
@@ -44,8 +45,9 @@ fn nearest_that_fits(config: &Config, settings: &[Setting], option: &str) -> Opt
             *fewer[..fewer.partition_point(|&rows| fits(&|config| config.ffts_per_block = Some(rows)))].last()?
         }
         "block_dim" => config.block_dim.and(best(&Config { block_dim: None, ..config.clone() }).ok())?.block_threads(),
-        "real_mode" if config.real_mode.is_some() && fits(&|config| config.real_mode = Some(RealMode::Normal)) => {
-            return Some(Edit::set(settings, option, RealMode::Normal));
+        "real_mode" => {
+            let other = if config.real_mode? == RealMode::Folded { RealMode::Normal } else { RealMode::Folded };
+            return fits(&|config| config.real_mode = Some(other)).then(|| Edit::set(settings, option, other));
         }
         "sm" if fits(&|config| config.sm = None) => {
             return settings.iter().position(|setting| setting.name == "sm").map(|index| Edit::remove(settings, index));
@@ -61,52 +63,69 @@ fn epts_near(ept: usize) -> impl Iterator<Item = usize> {
 }
 
 fn best(config: &Config) -> Result<Plan, Misfit> {
-    if config.exec == Exec::Thread {
-        return with_ept(config, config.size);
-    }
-    match config.ept {
-        Some(most) => with_ept(config, 1 << most.ilog2()),
-        None => {
-            let mut attempts = epts_near(defaults::ept(config)).map(|ept| with_ept(config, ept));
-            let favourite = attempts.next().expect("there is a default");
-            favourite.or_else(|misfit| attempts.find_map(Result::ok).ok_or(misfit))
-        }
-    }
-}
-
-fn with_ept(config: &Config, ept: usize) -> Result<Plan, Misfit> {
-    let (size, ept) = (config.size, ept.min(config.size));
-    let row_threads = size / ept;
-    if row_threads > MAX_THREADS {
-        let cause =
-            format!("a row needs {size} / {ept} = {row_threads} threads, and a block has at most {MAX_THREADS}");
-        return Err(Misfit { cause, options: &["ept"] });
-    }
+    let most_ept = if config.exec == Exec::Thread { config.size } else { config.ept.unwrap_or(MAX_EPT) };
     // A folded thread holds ept / 2 complex values, and the smallest butterfly takes two.
-    let can_fold = config.is_real() && (ept >= 4 || size == 2);
-    if config.real_mode == Some(RealMode::Folded) && !can_fold {
-        let need = if size == 1 { "an even `size`" } else { "an `ept` of 4 or more" };
+    let can_fold = |ept| config.is_real() && config.size.is_multiple_of(2) && (ept >= 4 || config.size == 2);
+    let must_fold = config.real_mode == Some(RealMode::Folded);
+    if must_fold && !can_fold(most_ept) {
+        let need = if config.size % 2 == 1 { "an even `size`" } else { "an `ept` of 4 or more" };
         return Err(Misfit { cause: format!("`real_mode = folded` needs {need}"), options: &["real_mode", "ept"] });
     }
-    let folded = can_fold && config.real_mode != Some(RealMode::Normal);
+    let folds = |ept| can_fold(ept) && config.real_mode != Some(RealMode::Normal);
+    let points = |ept| config.size >> u32::from(folds(ept));
+
+    let candidates: Vec<(Recipe, bool)> = if config.exec == Exec::Thread {
+        vec![(Recipe { length: points(most_ept), threads: 1, radices: vec![points(most_ept)] }, folds(most_ept))]
+    } else if config.size.is_power_of_two() {
+        let epts = epts_near(config.ept.unwrap_or_else(|| defaults::ept(config)));
+        let epts = epts.take(if config.ept.is_some() { 1 } else { usize::MAX }).map(|ept| ept.min(config.size));
+        let recipe = |ept| Recipe { length: points(ept), threads: config.size / ept, radices: Vec::new() };
+        epts.filter(|&ept| !must_fold || folds(ept)).map(|ept| (recipe(ept), folds(ept))).collect()
+    } else {
+        let (folded, precision) = (folds(most_ept), config.precision);
+        let recipes =
+            recipe::ranked(points(most_ept), most_ept >> u32::from(folded), precision, longest_fft(precision));
+        recipes.into_iter().map(|recipe| (recipe, folded)).collect()
+    };
+    let mut attempts = candidates.iter().map(|(recipe, folded)| with_recipe(config, recipe, *folded));
+    let Some(favourite) = attempts.next() else {
+        let cause = format!("with its large prime factor, {} fits a block only with `real_mode = folded`", config.size);
+        return Err(Misfit { cause, options: &["real_mode", "ept"] });
+    };
+    favourite.or_else(|misfit| attempts.find_map(Result::ok).ok_or(misfit))
+}
+
+fn with_recipe(config: &Config, recipe: &Recipe, folded: bool) -> Result<Plan, Misfit> {
+    let (size, row_threads) = (config.size, recipe.threads);
+    if row_threads > MAX_THREADS {
+        let sum = format!("{size} / {} = {row_threads} threads", size.div_ceil(row_threads));
+        return Err(Misfit {
+            cause: format!("a row needs {sum}, and a block has at most {MAX_THREADS}"),
+            options: &["ept"],
+        });
+    }
+    // Before the search for a layout, which takes longer.
+    check_threads(config, config.ffts_per_block.unwrap_or(1), row_threads)?;
 
     // Where a row is too large for the cards that `sm` names, its values cross shared memory a part at a time.
     let (shared_limit, _) = hardware::shared_bytes(config.sm);
-    let mut splits = [1, 2, 4].into_iter().map(|parts| Plan::one_row(config, ept, folded, parts));
+    let mut splits = [1, 2, 4].into_iter().map(|parts| Plan::one_row(config, recipe, folded, parts));
     let row =
         splits.find(|row| row.shared_bytes() <= shared_limit).expect("a quarter of the longest row fits any card");
 
     let wanted = config.block_dim.map_or(row.suggested_ffts_per_block(), |threads| threads / row_threads);
     let rows = config.ffts_per_block.unwrap_or_else(|| wanted.min(shared_limit / row.row_bytes().max(1)).max(1));
     let plan = row.with_rows(rows);
-    check(&plan).map(|()| plan)
+    check_memory(&plan).map(|()| plan)
 }
 
-fn check(plan: &Plan) -> Result<(), Misfit> {
-    let (config, rows) = (&plan.config, plan.ffts_per_block);
-    let misfit = |cause, options| Err(Misfit { cause, options });
-    let threads = rows * plan.row_threads;
-    let sum = format!("{rows} {} × {} = {threads} threads", if rows == 1 { "row" } else { "rows" }, plan.row_threads);
+fn misfit(cause: String, options: &'static [&'static str]) -> Result<(), Misfit> {
+    Err(Misfit { cause, options })
+}
+
+fn check_threads(config: &Config, rows: usize, row_threads: usize) -> Result<(), Misfit> {
+    let threads = rows * row_threads;
+    let sum = format!("{rows} {} × {row_threads} = {threads} threads", if rows == 1 { "row" } else { "rows" });
     if threads > MAX_THREADS {
         return misfit(format!("it needs {sum}, and a block has at most {MAX_THREADS}"), &["ffts_per_block", "ept"]);
     }
@@ -116,7 +135,11 @@ fn check(plan: &Plan) -> Result<(), Misfit> {
             &["block_dim", "ffts_per_block", "ept"],
         );
     }
+    Ok(())
+}
 
+fn check_memory(plan: &Plan) -> Result<(), Misfit> {
+    let (config, rows) = (&plan.config, plan.ffts_per_block);
     let (bytes, (limit, card)) = (plan.shared_bytes(), hardware::shared_bytes(config.sm));
     if bytes > limit {
         let there = match config.sm {
@@ -130,7 +153,7 @@ fn check(plan: &Plan) -> Result<(), Misfit> {
 
     let (data, registers) = (plan.data_registers(), hardware::thread_registers(plan.block_threads()));
     if data >= registers {
-        let (values, threads) = (plan.thread_points(), plan.block_threads());
+        let (values, threads) = (plan.storage(), plan.block_threads());
         let sum = format!("{values} values × {} = {data} registers", data / values);
         let cause = format!("a thread's data takes {sum}, and in a block of {threads} it has {registers} in all");
         return misfit(cause, &["ept", "ffts_per_block", "block_dim"]);

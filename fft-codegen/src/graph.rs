@@ -63,14 +63,16 @@ impl Neg for Complex {
 
 pub(crate) struct Graph {
     precision: Precision,
+    /// Threads in a row.
+    lanes: usize,
     banks: Vec<(Bank, usize)>,
     nodes: Vec<Node>,
     known: HashMap<Node, usize>,
 }
 
 impl Graph {
-    pub fn new(precision: Precision) -> Self {
-        Self { precision, banks: Vec::new(), nodes: Vec::new(), known: HashMap::new() }
+    pub fn new(precision: Precision, lanes: usize) -> Self {
+        Self { precision, lanes, banks: Vec::new(), nodes: Vec::new(), known: HashMap::new() }
     }
 
     /// Declares a bank as a parameter, and gives its values.
@@ -143,12 +145,21 @@ impl Graph {
     pub fn rotate(&mut self, z: Complex, turn: Turn) -> Complex {
         let (quarters, rest) = turn.quarters();
         let [re, im] = rest.parts().map(|part| self.constant(part));
-        self.product_add(Complex { re, im }, z, Complex { re: ZERO, im: ZERO }).quarter_turns(quarters)
+        self.product(Complex { re, im }, z).quarter_turns(quarters)
     }
 
-    pub fn if_first_lane(&mut self, first: Complex, others: Complex) -> Complex {
-        let mut select = |a, b| if a == b { a } else { self.node(Node::IfFirstLane([a, b])) };
-        Complex { re: select(first.re, others.re), im: select(first.im, others.im) }
+    pub fn product(&mut self, w: Complex, z: Complex) -> Complex {
+        self.product_add(w, z, Complex { re: ZERO, im: ZERO })
+    }
+
+    /// `low` in the lanes below `limit`, and `high` in the others.
+    pub fn if_below(&mut self, limit: usize, low: Complex, high: Complex) -> Complex {
+        let mut select = |a, b| match limit {
+            0 => b,
+            _ if a == b || limit >= self.lanes => a,
+            _ => self.node(Node::IfBelow(limit, [a, b])),
+        };
+        Complex { re: select(low.re, high.re), im: select(low.im, high.im) }
     }
 
     /// The function that gives `results`, without the nodes that they do not need.

@@ -42,6 +42,20 @@ impl Index {
         terms.into_iter().reduce(|sum, term| Self::Add(sum.into(), term.into())).unwrap_or(Self::Const(0))
     }
 
+    /// The weighted sum of the digits of `lane + start`, from each digit's radix and weight, fastest first.
+    pub(crate) fn of_digits(start: usize, digits: &[(usize, usize)]) -> Self {
+        let number = if start == 0 { Self::Lane } else { Self::Add(Self::Lane.into(), Self::Const(start).into()) };
+        let mut faster = 1;
+        let term = |(position, &(radix, weight)): (usize, &(usize, usize))| {
+            let digit = if faster == 1 { number.clone() } else { Self::Div(number.clone().into(), faster) };
+            let digit = if position + 1 == digits.len() { digit } else { Self::Rem(digit.into(), radix) };
+            faster *= radix;
+            (weight > 0).then(|| if weight == 1 { digit } else { Self::Mul(digit.into(), weight) })
+        };
+        let terms = digits.iter().enumerate().filter_map(term);
+        terms.reduce(|sum, term| Self::Add(sum.into(), term.into())).unwrap_or(Self::Const(0))
+    }
+
     /// `from − lane`.
     pub(crate) fn countdown(from: usize) -> Self {
         Self::Sub(Self::Const(from).into(), Self::Lane.into())

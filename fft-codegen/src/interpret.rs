@@ -2,7 +2,7 @@
 
 use crate::options::Precision;
 use crate::plan::Plan;
-use crate::program::{Address, Bank, Function, Node, Operand, Program, Source, Step};
+use crate::program::{Bank, Function, Node, Operand, Program, Source, Step};
 
 /// A complex value, widened from the plan's precision.
 pub type Pair = [f64; 2];
@@ -32,14 +32,19 @@ pub fn transform(plan: &Plan, program: &Program, forward: bool, row: &[Pair]) ->
     let cell_mask = u128::MAX >> (128 - cell_bits);
     // NaN in either precision.
     let mut shared = vec![cell_mask; plan.shared_pitch];
-    for step in stages.iter().flat_map(|&stage| &program.stages[stage].steps) {
+    let steps = stages.iter().map(|&stage| &program.stages[stage]).flat_map(|stage| {
+        stage.steps.iter().enumerate().map(|(position, step)| (step, (position == 0).then_some(stage.inputs)))
+    });
+    for (step, inputs) in steps {
         for (lane, banks) in lanes.iter_mut().enumerate() {
-            let at = |address: &Address| address.base.at(lane) + address.offset;
+            inputs.into_iter().for_each(|inputs| banks[0].resize(inputs, [0.0; 2]));
             match step {
                 Step::Barrier => {}
                 Step::Write(part, addresses) => {
-                    for (address, &value) in addresses.iter().zip(&banks[0]) {
-                        shared[at(address)] = (to_bits(value, precision) >> (part * cell_bits)) & cell_mask;
+                    for (cell, &value) in
+                        addresses.iter().zip(&banks[0]).filter_map(|(to, value)| Some((to.at(lane)?, value)))
+                    {
+                        shared[cell] = (to_bits(value, precision) >> (part * cell_bits)) & cell_mask;
                     }
                 }
                 Step::Read(bank, part, addresses) => {
@@ -47,12 +52,15 @@ pub fn transform(plan: &Plan, program: &Program, forward: bool, row: &[Pair]) ->
                     values.resize(addresses.len(), [0.0; 2]);
                     for (address, value) in addresses.iter().zip(values) {
                         let others = to_bits(*value, precision) & !(cell_mask << shift);
-                        *value = from_bits(others | shared[at(address)] << shift, precision);
+                        *value =
+                            from_bits(others | address.at(lane).map_or(0, |cell| shared[cell]) << shift, precision);
                     }
                 }
                 Step::Twiddles(addresses) => {
-                    banks[Bank::Twiddles as usize] =
-                        addresses.iter().map(|address| program.twiddles[at(address)]).collect();
+                    banks[Bank::Twiddles as usize] = addresses
+                        .iter()
+                        .map(|address| program.twiddles[address.base.at(lane) + address.offset])
+                        .collect();
                 }
                 Step::Apply(function) => {
                     banks[0] = apply(&program.functions[*function], banks, lane, precision);
@@ -107,7 +115,7 @@ fn apply(function: &Function, banks: &Banks, lane: usize, precision: Precision) 
                 (value(a) as f32).mul_add(value(b) as f32, value(c) as f32).into()
             }
             (Node::Fma([a, b, c]), Precision::F64) => value(a).mul_add(value(b), value(c)),
-            (Node::IfFirstLane([first, others]), _) => value(if lane == 0 { first } else { others }),
+            (Node::IfBelow(limit, [low, high]), _) => value(if lane < limit { low } else { high }),
         };
         nodes.push(result);
     }

@@ -7,10 +7,12 @@
 
 mod bounds;
 mod butterfly;
+mod chirp;
 mod config;
 mod defaults;
 mod diagnosis;
 mod digits;
+mod factors;
 mod fit;
 mod graph;
 mod hardware;
@@ -18,12 +20,15 @@ mod index;
 pub mod interpret;
 mod layout;
 mod lower;
+mod mixed;
 mod options;
 mod plan;
 pub mod program;
 mod reader;
 mod real;
+mod recipe;
 mod roots;
+mod schedule;
 mod spelling;
 
 pub use bounds::LaunchBounds;

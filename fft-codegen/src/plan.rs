@@ -2,10 +2,11 @@
 
 use crate::config::Config;
 use crate::diagnosis::Error;
-use crate::digits::Pass;
-use crate::hardware::{REGISTERS_PER_BLOCK, TRANSACTION_BYTES, WARP_THREADS};
-use crate::layout::Exchanges;
+use crate::hardware::{REGISTERS_PER_BLOCK, WARP_THREADS};
 use crate::options::{Dir, Layout, Setting};
+use crate::real::{Half, Mirrored};
+use crate::recipe::Recipe;
+use crate::schedule::Schedule;
 use crate::{defaults, fit};
 
 /// Which threads a barrier waits for.
@@ -35,8 +36,9 @@ pub struct Plan {
     pub value_parts: usize,
     /// Cells of shared memory that a row takes, padding included. A cell holds one part of a value.
     pub shared_pitch: usize,
-    pub(crate) passes: Vec<Pass>,
-    pub(crate) exchanges: Exchanges,
+    /// The length of the FFTs that do the work: that of [`Self::points`], or more for Bluestein's algorithm.
+    pub fft_length: usize,
+    pub(crate) schedule: Schedule,
 }
 
 impl Plan {
@@ -52,25 +54,75 @@ impl Plan {
     }
 
     /// A block of one row, which may not fit a card.
-    pub(crate) fn one_row(config: &Config, ept: usize, folded: bool, value_parts: usize) -> Self {
-        let row_threads = config.size / ept;
-        let points = if folded { config.size / 2 } else { config.size };
-        let cell_bytes = config.precision.complex_bytes() / value_parts;
-        let bank_bits = (TRANSACTION_BYTES / cell_bytes).min(WARP_THREADS).min(row_threads).ilog2();
-        let passes = Pass::sequence(points, points / row_threads, bank_bits);
-        let exchanges = Exchanges::new(&passes, bank_bits);
-        let (config, shared_pitch) = (config.clone(), exchanges.extent());
-        Self { config, ept, row_threads, ffts_per_block: 1, folded, value_parts, shared_pitch, passes, exchanges }
+    pub(crate) fn one_row(config: &Config, recipe: &Recipe, folded: bool, value_parts: usize) -> Self {
+        let (row_threads, samples_per_point) = (recipe.threads, 1 + usize::from(folded));
+        let plan = Self {
+            config: config.clone(),
+            ept: (config.size / samples_per_point).div_ceil(row_threads) * samples_per_point,
+            row_threads,
+            ffts_per_block: 1,
+            folded,
+            value_parts,
+            shared_pitch: 0,
+            fft_length: recipe.length,
+            schedule: Schedule::new(recipe, config.precision.complex_bytes() / value_parts),
+        };
+        plan.with_rows(1)
     }
 
     pub(crate) fn with_rows(self, ffts_per_block: usize) -> Self {
-        let shared_pitch = if ffts_per_block == 1 { self.exchanges.extent() } else { self.exchanges.pitch() };
+        let shared_pitch = if ffts_per_block == 1 { self.extent() } else { self.schedule.pitch(self.extent()) };
         Self { ffts_per_block, shared_pitch, ..self }
+    }
+
+    /// Cells of shared memory that a row alone spans.
+    fn extent(&self) -> usize {
+        let real_stages = self.after_forward().into_iter().chain(self.before_inverse());
+        real_stages
+            .filter(|stage| self.exchanges_for(stage))
+            .map(|stage| stage.written)
+            .fold(self.schedule.extent(), usize::max)
     }
 
     /// Bytes of shared memory that each of several rows takes.
     pub(crate) fn row_bytes(&self) -> usize {
-        self.exchanges.pitch() * self.cell_bytes()
+        self.schedule.pitch(self.extent()) * self.cell_bytes()
+    }
+
+    pub(crate) fn half(&self) -> Half {
+        Half { size: self.config.size, threads: self.row_threads }
+    }
+
+    /// The stages that turn the complex FFT's result into a real signal's spectrum.
+    pub(crate) fn after_forward(&self) -> Vec<Mirrored> {
+        let (half, layout) = (self.half(), self.config.layout);
+        let whole = self.folded && layout == Layout::Full;
+        let stages = [
+            self.folded.then(|| half.split(whole && half.is_aligned())),
+            (whole && !half.is_aligned()).then(|| half.extend()),
+            (layout == Layout::Packed).then(|| half.pack()),
+        ];
+        stages.into_iter().flatten().collect()
+    }
+
+    /// The stages that turn a real signal's spectrum into the complex FFT's input.
+    pub(crate) fn before_inverse(&self) -> Vec<Mirrored> {
+        let half = self.half();
+        let unpack = (self.config.layout == Layout::Packed).then(|| half.unpack());
+        unpack
+            .into_iter()
+            .chain(self.config.is_real().then(|| if self.folded { half.merge() } else { half.extend() }))
+            .collect()
+    }
+
+    /// Whether a stage's mirrors are in other threads.
+    pub(crate) fn exchanges_for(&self, stage: &Mirrored) -> bool {
+        self.row_threads > 1 && !stage.reads.is_empty()
+    }
+
+    /// Whether the transform is a convolution by longer FFTs.
+    pub fn uses_bluestein(&self) -> bool {
+        self.fft_length > self.points()
     }
 
     /// Bytes in a cell of shared memory.
@@ -83,24 +135,29 @@ impl Plan {
         defaults::ffts_per_block(self.row_threads)
     }
 
-    /// The 32-bit registers that a thread's share of a row takes.
+    /// The most complex values that a thread holds in any pass.
+    pub fn storage(&self) -> usize {
+        (0..self.radices().len()).map(|pass| self.schedule.slots(pass)).fold(self.thread_points(), usize::max)
+    }
+
+    /// The 32-bit registers that those take.
     pub(crate) fn data_registers(&self) -> usize {
-        self.thread_points() * self.config.precision.complex_bytes() / 4
+        self.storage() * self.config.precision.complex_bytes() / 4
     }
 
     /// The radix of each stage, in order.
     pub fn radices(&self) -> Vec<usize> {
-        self.passes.iter().map(Pass::radix).collect()
+        self.schedule.radices()
     }
 
-    /// The length of the complex FFT that does the work.
+    /// The length of the complex DFT.
     pub fn points(&self) -> usize {
         if self.folded { self.config.size / 2 } else { self.config.size }
     }
 
-    /// Complex values that a thread holds during that FFT.
+    /// Slots that a thread needs for its share of those.
     pub fn thread_points(&self) -> usize {
-        self.points() / self.row_threads
+        self.points().div_ceil(self.row_threads)
     }
 
     /// Bins in the spectrum, as it is stored.
@@ -144,13 +201,18 @@ impl Plan {
 
     /// Barriers in one call of the inverse transform.
     pub fn inverse_barriers(&self) -> usize {
-        let mirrors = usize::from(self.config.is_real() && self.row_threads > 1);
-        self.exchanges.barriers(self.value_parts) + 2 * self.value_parts * mirrors
+        self.barriers(&self.before_inverse())
     }
 
-    /// Barriers in one call of the forward transform, which reads no mirror unless it is folded.
+    /// Barriers in one call of the forward transform.
     pub fn forward_barriers(&self) -> usize {
-        if self.folded { self.inverse_barriers() } else { self.exchanges.barriers(self.value_parts) }
+        self.barriers(&self.after_forward())
+    }
+
+    fn barriers(&self, real_stages: &[Mirrored]) -> usize {
+        let (ffts, mirrors) =
+            (1 + usize::from(self.uses_bluestein()), real_stages.iter().filter(|stage| self.exchanges_for(stage)));
+        ffts * self.schedule.barriers(self.value_parts) + 2 * self.value_parts * mirrors.count()
     }
 
     /// Whether the kernel may call `forward`.

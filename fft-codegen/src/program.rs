@@ -29,7 +29,7 @@ pub struct Stage {
     pub name: String,
     /// A sentence for the reader.
     pub summary: String,
-    /// Values that it takes.
+    /// Values that it takes. If the stage before leaves more, the last are dropped; if fewer, zeros follow.
     pub inputs: usize,
     /// Values that it leaves.
     pub outputs: usize,
@@ -60,6 +60,19 @@ pub struct Address {
     pub base: Index,
     /// The part that does not.
     pub offset: usize,
+    /// If only the first lanes use it, how many. The others write nothing, and read zero.
+    pub lanes: Option<usize>,
+}
+
+impl Address {
+    pub(crate) fn new(base: Index, offset: usize) -> Self {
+        Self { base, offset, lanes: None }
+    }
+
+    /// The cell or the twiddle of one lane, if it uses one.
+    pub fn at(&self, lane: usize) -> Option<usize> {
+        self.lanes.is_none_or(|lanes| lane < lanes).then(|| self.base.at(lane) + self.offset)
+    }
 }
 
 /// One of a thread's arrays.
@@ -67,7 +80,7 @@ pub struct Address {
 pub enum Bank {
     /// Its share of the row.
     Values,
-    /// For real transforms, the values at the mirrored indices.
+    /// Other threads' values, beside its own: for real transforms, those at the mirrored indices.
     Mirror,
     /// Roots of unity.
     Twiddles,
@@ -117,14 +130,14 @@ pub enum Node {
     Mul([Operand; 2]),
     /// a · b + c.
     Fma([Operand; 3]),
-    /// a in the row's first thread, and b in the others.
-    IfFirstLane([Operand; 2]),
+    /// a in the lanes below this number, and b in the others.
+    IfBelow(usize, [Operand; 2]),
 }
 
 impl Node {
     pub(crate) fn operands_mut(&mut self) -> &mut [Operand] {
         match self {
-            Self::Add(operands) | Self::Mul(operands) | Self::IfFirstLane(operands) => operands,
+            Self::Add(operands) | Self::Mul(operands) | Self::IfBelow(_, operands) => operands,
             Self::Fma(operands) => operands,
         }
     }

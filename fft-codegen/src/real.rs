@@ -1,7 +1,7 @@
 //! The arithmetic that turns a complex FFT into a real one.
 //!
-//! With M = N/2, a thread holds bins k = lane + slot · threads for k < M, and the first thread holds bin M in one
-//! more slot. The *mirror* of slot k is the value at (M − k) mod M.
+//! A thread holds bins k = lane + slot · threads, up to M = N/2. The *mirror* of slot k is the value at M − k, or
+//! where a whole spectrum is made, at N − k.
 //!
 //! Folded, z[n] = x[2n] + i·x[2n+1] has the spectrum Z, and with A = (1 − i·exp(−2πi·k/N)) / 2:
 //!
@@ -11,106 +11,215 @@
 //! ```
 
 use crate::graph::{Complex, Graph, ZERO};
-use crate::plan::Plan;
-use crate::program::Bank;
-use crate::roots::Turn;
+use crate::index::Index;
+use crate::program::{Address, Bank};
+use crate::roots::{Turn, Wide};
 
-/// One thread's share of the bins below M.
+/// How a real signal's bins lie in the threads.
 #[derive(Clone, Copy)]
 pub(crate) struct Half {
-    pub slots: usize,
-    /// Whether the thread has the whole row, and so its own mirror and constant twiddles.
-    pub alone: bool,
+    pub size: usize,
+    pub threads: usize,
+}
+
+/// A stage that needs other threads' values.
+pub(crate) struct Mirrored {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub inputs: usize,
+    /// How many of the row's first items go to shared memory, in order.
+    pub written: usize,
+    pub reads: Vec<Address>,
+    /// Whether it takes the twiddles of [`Half::weight_table`].
+    pub weighted: bool,
+    /// Takes the values and their mirrors.
+    pub arithmetic: fn(Half, &mut Graph, &[Complex], &[Complex]) -> Vec<Complex>,
 }
 
 impl Half {
-    pub fn of(plan: &Plan) -> Self {
-        Self { slots: plan.ept / 2, alone: plan.row_threads == 1 }
+    /// The slot and the lane of bin M.
+    fn last_bin(self) -> (usize, usize) {
+        (self.size / 2 / self.threads, self.size / 2 % self.threads)
     }
 
-    /// The spectrum of the real signal up to bin M, from that of its pairs.
-    pub fn split(self, graph: &mut Graph) -> Vec<Complex> {
-        let (z, mut bins, _) = self.halves(graph);
-        bins.push(Complex { re: graph.add(z.re, -z.im), im: ZERO });
+    /// Whether Nyquist is in the thread that has DC, and bin M + k in the one that has bin k.
+    pub fn is_aligned(self) -> bool {
+        self.size.is_multiple_of(2 * self.threads)
+    }
+
+    /// Slots for the bins up to M.
+    fn bin_slots(self) -> usize {
+        self.last_bin().0 + 1
+    }
+
+    /// Slots for the bins below M.
+    fn pair_slots(self) -> usize {
+        (self.size / 2).div_ceil(self.threads)
+    }
+
+    /// Item `top` − k for each of `slots`. Lanes for which that is not one of the `written` wrap around to one that is.
+    fn reversed(self, top: usize, slots: std::ops::Range<usize>, written: usize) -> Vec<Address> {
+        let threads = self.threads;
+        let address = |slot: usize| match (top - slot * threads).checked_sub(threads - 1) {
+            Some(least) if least + threads <= written => Address::new(Index::countdown(threads - 1), least),
+            _ => {
+                Address::new(Index::Rem(Index::countdown(top - slot * threads + threads * written).into(), written), 0)
+            }
+        };
+        slots.map(address).collect()
+    }
+
+    /// The spectrum up to bin M, from that of the pairs; or if `whole` and aligned, all N bins.
+    pub fn split(self, whole: bool) -> Mirrored {
+        let (slots, written) = (self.pair_slots(), self.size / 2);
+        Mirrored {
+            name: "split",
+            summary: "The real signal's spectrum, from the spectrum of its pairs of samples.",
+            inputs: slots,
+            written,
+            reads: self.reversed(written, 0..slots, written),
+            weighted: true,
+            arithmetic: if whole { Self::whole_spectrum } else { Self::lower_spectrum },
+        }
+    }
+
+    fn lower_spectrum(self, graph: &mut Graph, z: &[Complex], mirror: &[Complex]) -> Vec<Complex> {
+        let weights = self.weights(graph);
+        let mut bins: Vec<Complex> = (0..z.len()).map(|i| blend(graph, z[i], mirror[i], weights[i])).collect();
+        // Bin M needs only Z[0], which its thread has as its own value or as its mirror.
+        let (slot, lane) = self.last_bin();
+        let first = if lane == 0 { z[0] } else { mirror[slot] };
+        let nyquist = Complex { re: graph.add(first.re, -first.im), im: ZERO };
+        bins.resize(slot + 1, nyquist);
+        bins[slot] = graph.if_below(lane, bins[slot], nyquist);
         bins
     }
 
-    /// All N bins of the real signal.
-    pub fn split_all(self, graph: &mut Graph) -> Vec<Complex> {
-        let (_, lower, upper) = self.halves(graph);
-        [lower, upper].concat()
-    }
-
-    /// The first slot of Z, the bins below M, and the others: X[M + k] = Z[k] − A · (Z[k] − conj Z[M−k]).
-    fn halves(self, graph: &mut Graph) -> (Complex, Vec<Complex>, Vec<Complex>) {
-        let z = graph.take(Bank::Values, self.slots);
-        let mirror = self.mirror(graph, &z);
+    /// X[M + k] = Z[k] − A · (Z[k] − conj Z[M−k]).
+    fn whole_spectrum(self, graph: &mut Graph, z: &[Complex], mirror: &[Complex]) -> Vec<Complex> {
         let weights = self.weights(graph);
-        let lower = (0..self.slots).map(|i| blend(graph, z[i], mirror[i], weights[i])).collect();
-        let upper = (0..self.slots).map(|i| blend(graph, mirror[i].conj(), z[i].conj(), weights[i])).collect();
-        (z[0], lower, upper)
+        let lower: Vec<_> = (0..z.len()).map(|i| blend(graph, z[i], mirror[i], weights[i])).collect();
+        lower.into_iter().chain((0..z.len()).map(|i| blend(graph, mirror[i].conj(), z[i].conj(), weights[i]))).collect()
     }
 
-    /// The bins below M, with the real part of bin M as the imaginary part of bin 0.
-    pub fn pack(self, graph: &mut Graph, bins: &[Complex]) -> Vec<Complex> {
-        let both = Complex { re: bins[0].re, im: bins[self.slots].re };
-        let first = if self.alone { both } else { graph.if_first_lane(both, bins[0]) };
-        [&[first], &bins[1..self.slots]].concat()
-    }
-
-    pub fn unpack(bins: &[Complex]) -> Vec<Complex> {
-        [bins, &[bins[0].swapped()]].concat()
-    }
-
-    /// Half the spectrum of the pairs, from that of the real signal.
-    pub fn merge(self, graph: &mut Graph) -> Vec<Complex> {
-        let (bins, mirror) = self.bins_and_mirror(graph);
-        let weights = self.weights(graph);
-        (0..self.slots).map(|i| blend(graph, bins[i], mirror[i], weights[i].conj())).collect()
-    }
-
-    /// All N bins: X[M + k] = conj X[M − k].
-    pub fn extend(self, graph: &mut Graph) -> Vec<Complex> {
-        let (bins, mirror) = self.bins_and_mirror(graph);
-        bins.into_iter().chain(mirror.into_iter().map(Complex::conj)).collect()
-    }
-
-    /// X[k] and X[M − k], with the imaginary parts of DC and Nyquist dropped.
-    fn bins_and_mirror(self, graph: &mut Graph) -> (Vec<Complex>, Vec<Complex>) {
-        let mut bins = graph.take(Bank::Values, self.slots + 1);
-        let nyquist = bins.remove(self.slots).real_part();
-        if self.slots == 0 {
-            return (vec![nyquist], Vec::new());
-        }
-        let mut mirror = self.mirror(graph, &bins);
-        let mut if_first_lane = |first, others| if self.alone { first } else { graph.if_first_lane(first, others) };
-        bins[0] = if_first_lane(bins[0].real_part(), bins[0]);
-        mirror[0] = if_first_lane(nyquist, mirror[0]);
-        (bins, mirror)
-    }
-
-    fn mirror(self, graph: &mut Graph, own: &[Complex]) -> Vec<Complex> {
-        if self.alone {
-            (0..self.slots).map(|i| own[(self.slots - i) % self.slots]).collect()
-        } else {
-            graph.take(Bank::Mirror, self.slots)
+    pub fn merge(self) -> Mirrored {
+        let written = self.size / 2 + usize::from(!self.is_aligned());
+        Mirrored {
+            name: "merge",
+            summary: "Half the spectrum of the pairs of samples, from the real signal's spectrum.",
+            inputs: self.bin_slots(),
+            written,
+            reads: self.reversed(self.size / 2, 0..self.pair_slots(), written),
+            weighted: true,
+            arithmetic: |half, graph, bins, mirror| {
+                let (mut own, mut mirror, weights) = (bins.to_vec(), mirror.to_vec(), half.weights(graph));
+                let nyquist = if half.is_aligned() { bins[half.last_bin().0] } else { mirror[0] };
+                own[0] = graph.if_below(1, own[0].real_part(), own[0]);
+                mirror[0] = graph.if_below(1, nyquist.real_part(), mirror[0]);
+                (0..mirror.len()).map(|i| blend(graph, own[i], mirror[i], weights[i].conj())).collect()
+            },
         }
     }
 
-    /// A for each slot. The one twiddle loaded is exp(−2πi·lane/N) / 2.
+    /// X[k] = conj X[N − k], and DC and Nyquist are real.
+    pub fn extend(self) -> Mirrored {
+        let (written, first_mirrored) = (self.size.div_ceil(2), (self.size / 2 + 1) / self.threads);
+        Mirrored {
+            name: "extend",
+            summary: "The whole spectrum, from its lower half.",
+            inputs: self.bin_slots(),
+            written,
+            reads: self.reversed(self.size, first_mirrored..self.size.div_ceil(self.threads), written),
+            weighted: false,
+            arithmetic: |half, graph, bins, mirror| {
+                let (mut all, (slot, lane)) = (bins.to_vec(), half.last_bin());
+                all[0] = graph.if_below(1, all[0].real_part(), all[0]);
+                if half.size.is_multiple_of(2) {
+                    all[slot] = graph.if_below(lane, all[slot], all[slot].real_part());
+                }
+                let mut mirror = mirror.iter().map(|z| z.conj());
+                if lane + 1 < half.threads {
+                    all[slot] = graph.if_below(lane + 1, all[slot], mirror.next().expect("the slot has mirrored bins"));
+                }
+                all.into_iter().chain(mirror).collect()
+            },
+        }
+    }
+
+    /// Where the two are in one thread, nothing is written.
+    fn between_dc_and_nyquist(self, source: usize) -> (usize, Vec<Address>) {
+        if self.is_aligned() { (0, Vec::new()) } else { (source + 1, vec![Address::new(Index::Const(0), source)]) }
+    }
+
+    pub fn pack(self) -> Mirrored {
+        let (written, reads) = self.between_dc_and_nyquist(self.size / 2);
+        Mirrored {
+            name: "pack",
+            summary: "Puts Nyquist into the imaginary part of DC.",
+            inputs: self.bin_slots(),
+            written,
+            reads,
+            weighted: false,
+            arithmetic: |half, graph, bins, fetched| {
+                let nyquist = fetched.first().unwrap_or(&bins[half.last_bin().0]);
+                [&[graph.if_below(1, Complex { re: bins[0].re, im: nyquist.re }, bins[0])], &bins[1..]].concat()
+            },
+        }
+    }
+
+    pub fn unpack(self) -> Mirrored {
+        let (written, reads) = self.between_dc_and_nyquist(0);
+        Mirrored {
+            name: "unpack",
+            summary: "Gives Nyquist its own place. The next stage ignores what DC's imaginary part still holds.",
+            inputs: self.pair_slots(),
+            written,
+            reads,
+            weighted: false,
+            arithmetic: |half, graph, packed, fetched| {
+                let (nyquist, (slot, lane)) = (fetched.first().unwrap_or(&packed[0]).swapped(), half.last_bin());
+                let mut bins = packed.to_vec();
+                bins.resize(slot + 1, nyquist);
+                bins[slot] = graph.if_below(lane, bins[slot], nyquist);
+                bins
+            },
+        }
+    }
+
+    /// Whether each slot loads its own A. For a power of two, it is cheaper and as accurate to turn one root.
+    fn loads_each_weight(self) -> bool {
+        !self.size.is_power_of_two()
+    }
+
+    /// What the threads load for their weights, `threads` entries at a time.
+    pub fn weight_table(self) -> Vec<[f64; 2]> {
+        match self.loads_each_weight() {
+            true => (0..self.pair_slots() * self.threads).map(|k| self.weight(k)).collect(),
+            false => (0..self.threads).map(|lane| Turn::new(lane, self.size).parts().map(|part| part / 2.0)).collect(),
+        }
+    }
+
+    fn weight(self, k: usize) -> [f64; 2] {
+        let [re, im] = Turn::new(k, self.size).wide_parts();
+        [Wide::from(1) + im, -re].map(|part| part.rounded() / 2.0)
+    }
+
+    /// A for each slot. A thread that has the whole row has constants.
     fn weights(self, graph: &mut Graph) -> Vec<Complex> {
-        let loaded = (!self.alone).then(|| graph.take(Bank::Twiddles, 1)[0]);
+        let slots = self.pair_slots();
+        if self.threads == 1 {
+            let constants = (0..slots).map(|k| self.weight(k).map(|part| graph.constant(part)));
+            return constants.map(|[re, im]| Complex { re, im }).collect();
+        }
+        if self.loads_each_weight() {
+            return graph.take(Bank::Twiddles, slots);
+        }
+        let (loaded, half) = (graph.take(Bank::Twiddles, 1)[0], graph.constant(0.5));
         let weight = |slot| {
-            let turn = Turn::new(slot, 2 * self.slots);
-            let Some(loaded) = loaded else {
-                let [re, im] = turn.parts();
-                return Complex { re: graph.constant(0.5 + 0.5 * im), im: graph.constant(-0.5 * re) };
-            };
-            let half_root = graph.rotate(loaded, turn);
-            let half = graph.constant(0.5);
+            let half_root = graph.rotate(loaded, Turn::new(slot * self.threads, self.size));
             Complex { re: graph.add(half, half_root.im), im: -half_root.re }
         };
-        (0..self.slots).map(weight).collect()
+        (0..slots).map(weight).collect()
     }
 }
 

@@ -39,7 +39,7 @@ impl Turn {
         (im / re).high
     }
 
-    fn wide_parts(self) -> [Wide; 2] {
+    pub fn wide_parts(self) -> [Wide; 2] {
         let (quarters, rest) = self.quarters();
         let angle = Wide::TAU * Wide::from(-rest.numerator) / Wide::from(rest.denominator);
         // Taylor series by Horner's rule. With |angle| ≤ π/4, the first term left out is under 1e-30.
@@ -56,13 +56,17 @@ impl Turn {
 
 /// The unevaluated sum of two doubles, the first being the sum rounded.
 #[derive(Clone, Copy)]
-struct Wide {
+pub(crate) struct Wide {
     high: f64,
     low: f64,
 }
 
 impl Wide {
     const TAU: Self = Self { high: std::f64::consts::TAU, low: 2.449_293_598_294_706_4e-16 };
+
+    pub fn rounded(self) -> f64 {
+        self.high
+    }
 
     fn sum(a: f64, b: f64) -> Self {
         let high = a + b;

@@ -25,7 +25,7 @@ const ODD_NAMES: [&str; 7] = ["sise", "direction", "elements_per_thread", "batch
 
 fn valid_values(option: &str) -> Vec<String> {
     let words = match option {
-        "size" => "1 2 4 16 64 100 128 512 1024 4096 8192 16384",
+        "size" => "1 2 4 16 15 37 64 100 128 512 1009 1024 4096 8192 9001 16382 16384",
         "ty" => "c2c r2c r2c c2r",
         "dir" => "forward inverse both",
         "precision" => "f32 f64",
@@ -103,8 +103,8 @@ fn a_misspelt_option_is_not_also_missing() {
 
 #[test]
 fn a_fix_also_mends_what_it_would_uncover() {
-    let errors = Plan::new(&Setting::list("size = 3000, dir = forward, ept = 8, ffts_per_block = 16")).unwrap_err();
-    assert!(errors[0].to_string().contains("write `size = 2048` and `ffts_per_block = 4`"), "{}", errors[0]);
+    let errors = Plan::new(&Setting::list("size = 20000, dir = forward, ept = 32, ffts_per_block = 16")).unwrap_err();
+    assert!(errors[0].to_string().contains("write `size = 16384` and `ffts_per_block = 1`"), "{}", errors[0]);
 }
 
 #[test]

@@ -109,6 +109,12 @@ macro_rules! with_cell {
 impl<R: Real, const PART: usize, const PARTS: usize> Cells<R, PART, PARTS> {
     const BYTES: usize = size_of::<Complex<R>>() / PARTS;
 
+    /// The same place for the first lanes. The others write nothing, and read zero.
+    #[inline(always)]
+    pub fn for_lanes_below(self, limit: u32) -> Self {
+        Self(Lane { seated: self.0.seated & (self.0.number < limit), ..self.0 })
+    }
+
     #[inline(always)]
     fn address(self, offset: u32) -> u32 {
         self.0.scratch + offset * Self::BYTES as u32

@@ -24,9 +24,9 @@ pub fn float(value: f64, precision: Precision) -> Literal {
     }
 }
 
-/// Whether the function takes `first_lane` after its banks.
+/// Whether the function takes `lane` after its banks.
 pub fn tests_lane(function: &Function) -> bool {
-    function.nodes.iter().any(|node| matches!(node, Node::IfFirstLane(_)))
+    function.nodes.iter().any(|node| matches!(node, Node::IfBelow(..)))
 }
 
 pub fn print(function: &Function, precision: Precision) -> TokenStream {
@@ -35,7 +35,7 @@ pub fn print(function: &Function, precision: Precision) -> TokenStream {
         let (items, len) = ((0..len).map(|index| format_ident!("{}{index}", bank_name(bank))), number(len));
         quote!([#(#items),*]: [Value; #len])
     });
-    let first_lane = tests_lane(function).then(|| quote!(first_lane: bool));
+    let lane = tests_lane(function).then(|| quote!(lane: u32));
     let lines = function.nodes.iter().enumerate().map(|(index, &node)| {
         let (name, value) = (format_ident!("t{index}"), expression(node, precision));
         quote!(let #name = #value;)
@@ -48,7 +48,7 @@ pub fn print(function: &Function, precision: Precision) -> TokenStream {
     quote! {
         #[doc = #summary]
         #[inline(always)]
-        fn #name(#(#banks,)* #first_lane) -> [Value; #len] {
+        fn #name(#(#banks,)* #lane) -> [Value; #len] {
             #(#lines)*
             [#(#results),*]
         }
@@ -71,9 +71,9 @@ fn expression(node: Node, precision: Precision) -> TokenStream {
             let [a, b, c] = operands.map(operand);
             quote!(fma(#a, #b, #c))
         }
-        Node::IfFirstLane(operands) => {
-            let [first, others] = operands.map(operand);
-            quote!(if first_lane { #first } else { #others })
+        Node::IfBelow(limit, operands) => {
+            let (limit, [low, high]) = (number(limit), operands.map(operand));
+            quote!(if lane < #limit { #low } else { #high })
         }
     }
 }

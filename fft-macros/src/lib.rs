@@ -30,7 +30,7 @@ use proc_macro::TokenStream;
 ///
 /// | Option | Values | Default |
 /// |---|---|---|
-/// | `size` | the transform's length, a power of two; the real length for real types | required |
+/// | `size` | the transform's length; the real length for real types | required |
 /// | `ty` | `c2c`, `r2c`, `c2r` | `c2c` |
 /// | `dir` | `forward`, `inverse`, `both` | required for `c2c` |
 /// | `precision` | `f32`, `f64` | `f32` |

@@ -32,11 +32,16 @@ pub fn calls(program: &Program, stages: &[usize]) -> TokenStream {
     if stages.is_empty() {
         return quote!(x);
     }
-    let names = stages.iter().map(|&stage| ident(&program.stages[stage].name));
+    let mut held = None;
+    let calls = stages.iter().map(|&stage| {
+        let Stage { name, inputs, outputs, .. } = &program.stages[stage];
+        let (name, x) =
+            (ident(name), if held.replace(*outputs) == Some(*inputs) { quote!(x) } else { quote!(resize(x)) });
+        quote!(let x = #name(lane, #x);)
+    });
     quote! {
         unsafe {
-            let x = resize(x);
-            #(let x = #names(lane, x);)*
+            #(#calls)*
             resize(x)
         }
     }
@@ -92,8 +97,8 @@ fn print_step(plan: &Plan, program: &Program, step: &Step) -> TokenStream {
         Step::Apply(function) => {
             let function = &program.functions[*function];
             let (name, banks) = (ident(&function.name), function.banks.iter().map(|&(bank, _)| bank_name(bank)));
-            let first_lane = arithmetic::tests_lane(function).then(|| quote!(lane.number == 0));
-            quote!(let x = lane.compute(#[inline(always)] || #name(#(#banks,)* #first_lane));)
+            let lane = arithmetic::tests_lane(function).then(|| quote!(lane.number));
+            quote!(let x = lane.compute(#[inline(always)] || #name(#(#banks,)* #lane));)
         }
     }
 }
@@ -102,13 +107,20 @@ fn print_step(plan: &Plan, program: &Program, step: &Step) -> TokenStream {
 type Places = (TokenStream, Vec<(Ident, Literal)>);
 
 fn places(prefix: &str, memory: &TokenStream, addresses: &[Address]) -> Places {
-    let (mut bindings, mut places) = (TokenStream::new(), Vec::new());
-    for (run, same_base) in addresses.chunk_by(|a, b| a.base == b.base).enumerate() {
-        let name = if run == 0 { ident(prefix) } else { format_ident!("{prefix}_{}", run + 1) };
-        let base = index(&same_base[0].base, Binding::Loosest);
-        bindings.extend(quote!(let #name = #memory(#base);));
-        places.extend(same_base.iter().map(|address| (name.clone(), number(address.offset))));
-    }
+    let (mut bindings, mut bases) = (TokenStream::new(), Vec::new());
+    let name = |index: usize| if index == 0 { ident(prefix) } else { format_ident!("{prefix}_{}", index + 1) };
+    let mut place = |Address { base, offset, lanes }: &Address| {
+        let known = bases.iter().position(|known| *known == (base.clone(), *lanes));
+        let name = name(known.unwrap_or(bases.len()));
+        if known.is_none() {
+            bases.push((base.clone(), *lanes));
+            let (base, limit) =
+                (index(base, Binding::Loosest), lanes.map(number).map(|lanes| quote!(.for_lanes_below(#lanes))));
+            bindings.extend(quote!(let #name = #memory(#base) #limit;));
+        }
+        (name, number(*offset))
+    };
+    let places = addresses.iter().map(&mut place).collect();
     (bindings, places)
 }
 

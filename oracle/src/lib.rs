@@ -112,16 +112,23 @@ pub fn relative_error(actual: &[Complex64], expected: &[Complex64]) -> f64 {
     (error / expected.iter().map(Complex64::norm_sqr).sum::<f64>()).sqrt()
 }
 
-/// FFTW's relative L2 error on uniform random input, interpolated in log N.
+/// FFTW's relative L2 error on uniform random input, interpolated in log N. Sizes with a prime factor over 13 have
+/// their own figures.
 pub fn fftw_error(size: usize, precision: Precision) -> f64 {
-    const SIZES: [f64; 7] = [64.0, 400.0, 512.0, 1024.0, 4096.0, 16384.0, 1_048_576.0];
-    let (errors, unit) = match precision {
-        Precision::F32 => ([0.82, 1.11, 1.12, 1.24, 1.34, 1.50, 1.86], 1e-7),
-        Precision::F64 => ([1.40, 2.00, 2.01, 2.15, 2.38, 2.69, 3.30], 1e-16),
+    const SMOOTH_SIZES: &[f64] = &[64.0, 400.0, 512.0, 1024.0, 4096.0, 16384.0, 1_048_576.0];
+    const PRIME_SIZES: &[f64] = &[1009.0, 4099.0, 65537.0];
+    let without =
+        |n: usize, prime: usize| (0..usize::BITS).fold(n, |n, _| if n.is_multiple_of(prime) { n / prime } else { n });
+    let smooth = [2, 3, 5, 7, 11, 13].into_iter().fold(size, without) == 1;
+    let (sizes, errors, unit): (_, &[f64], _) = match (precision, smooth) {
+        (Precision::F32, true) => (SMOOTH_SIZES, &[0.82, 1.11, 1.12, 1.24, 1.34, 1.50, 1.86], 1e-7),
+        (Precision::F64, true) => (SMOOTH_SIZES, &[1.40, 2.00, 2.01, 2.15, 2.38, 2.69, 3.30], 1e-16),
+        (Precision::F32, false) => (PRIME_SIZES, &[2.46, 2.47, 3.02], 1e-7),
+        (Precision::F64, false) => (PRIME_SIZES, &[4.87, 5.34, 5.33], 1e-16),
     };
-    let size = (size as f64).max(SIZES[0]);
-    let low = SIZES[..6].iter().rposition(|&known| known <= size).unwrap_or(0);
-    let along = (size / SIZES[low]).ln() / (SIZES[low + 1] / SIZES[low]).ln();
+    let size = (size as f64).max(64.0);
+    let low = sizes[..sizes.len() - 1].iter().rposition(|&known| known <= size).unwrap_or(0);
+    let along = (size / sizes[low]).ln() / (sizes[low + 1] / sizes[low]).ln();
     (errors[low] + along * (errors[low + 1] - errors[low])) * unit
 }
 

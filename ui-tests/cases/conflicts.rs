@@ -27,7 +27,7 @@ pub struct Case8;
 #[fft_kernel(size = 512, dir = forward, real_mode = folded)] //~
 pub struct Case9;
 
-#[fft_kernel(size = 1, ty = r2c, layout = packed)] //~
+#[fft_kernel(size = 15, ty = r2c, layout = packed)] //~
 pub struct Case10;
 
 #[fft_kernel(size = 512, ty = r2c, ept = 2, real_mode = folded)] //~

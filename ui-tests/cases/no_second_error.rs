@@ -1,7 +1,7 @@
 use fft_kernel::Device;
 use fft_kernel::prelude::*;
 
-#[fft_kernel(size = 1000, dir = foward)] //~ //~
+#[fft_kernel(size = 9001, dir = foward)] //~ //~
 pub fn broken(
     fft: Fft,
     x: Input<Complex<f32>>,

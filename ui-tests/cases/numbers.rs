@@ -12,7 +12,7 @@ pub struct Case3;
 #[fft_kernel(size = 1 << 20, dir = forward)] //~
 pub struct Case4;
 
-#[fft_kernel(size = 1000, dir = forward)] //~
+#[fft_kernel(size = 9001, dir = forward)] //~
 pub struct Case5;
 
 #[fft_kernel(size = FRAME, dir = forward)] //~

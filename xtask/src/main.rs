@@ -14,6 +14,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
 
   demo         draw the spectrogram of a synthesized signal
   test         run rustfmt, clippy and all tests
+  sweep        check every size against the oracle, which takes some minutes
   gpu-bundle   make a folder that runs the tests, sanitizers and benchmarks on a GPU machine with no Rust";
 
 fn main() -> ExitCode {
@@ -25,6 +26,9 @@ fn run() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo"] => demo(),
         ["test"] => check::all(),
+        ["sweep"] => {
+            shell::run(shell::cargo().args(["test", "--release", "--package", "fft-codegen", "--", "--ignored"]))
+        }
         ["gpu-bundle"] => bundle::make(),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");

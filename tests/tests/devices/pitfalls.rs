@@ -2,7 +2,7 @@
 
 use fft_kernel::{Complex, Device, ErrorKind};
 use fft_oracle::{Complex64, Precision, Transform, error_bound, narrow, poison, relative_error, widen};
-use fft_tests::case::guarded;
+use fft_tests::case::{Case, guarded};
 use fft_tests::kernels::matrix::{self, CASES};
 use fft_tests::kernels::pitfalls::*;
 
@@ -17,6 +17,9 @@ pub fn register(suite: &mut Suite) {
         transforms_in_a_loop_do_not_race,
         huge_grids_have_more_than_65535_blocks,
         a_slice_may_start_at_any_item,
+        a_size_is_never_padded,
+        f64_constants_have_all_their_digits,
+        bluesteins_chirp_keeps_its_digits,
         size_one_is_the_identity,
         zero_rows_launch_nothing,
     }
@@ -40,6 +43,30 @@ fn c2r_ignores_the_imaginary_parts_of_dc_and_nyquist(device: &Device) {
 fn real_transforms_are_not_off_by_two(device: &Device) {
     let output = guarded(device, &reals([1.0; 16]), 16, |x, y| real_there_and_back::launch(device, x, y));
     assert_eq!(output, reals([16.0; 16]));
+    let odd = matrix::n15::c2r::CASE.run(device, &matrix::n15::r2c::CASE.run(device, &reals([1.0; 15])));
+    assert!(relative_error(&odd, &reals([15.0; 15])) <= 2.0 * error_bound(15, Precision::F32), "{odd:?}");
+}
+
+fn a_size_is_never_padded(device: &Device) {
+    let tone = reals((0..400).map(|n| (std::f64::consts::TAU * 5.0 * f64::from(n) / 400.0).cos()));
+    let expected = reals((0..201).map(|k| if k == 5 { 200.0 } else { 0.0 }));
+    assert!(relative_error(&matrix::n400::r2c::CASE.run(device, &tone), &expected) <= error_bound(400, Precision::F32));
+}
+
+fn error_on_noise(case: &Case, device: &Device) -> f64 {
+    let input = case.transform.random_rows(case.size, 3, case.precision, 6);
+    case.transform.error(case.size, case.precision, 1.0, &input, &case.run(device, &input))
+}
+
+fn f64_constants_have_all_their_digits(device: &Device) {
+    use matrix::{n11_f64, n13_f64, n121_f64, n143_f64};
+    for case in [n11_f64::forward::CASE, n13_f64::forward::CASE, n121_f64::forward::CASE, n143_f64::forward::CASE] {
+        assert!(error_on_noise(&case, device) < 1e-15, "{}", case.options);
+    }
+}
+
+fn bluesteins_chirp_keeps_its_digits(device: &Device) {
+    assert!(error_on_noise(&matrix::n4099::forward::CASE, device) < 5e-7);
 }
 
 fn rows_of_bins_have_their_own_length(device: &Device) {

@@ -1,6 +1,8 @@
 //! Every size, `ept` and algorithm, at the level of the `Program`.
 
-use std::collections::{HashMap, HashSet};
+mod any_size;
+
+use std::collections::HashSet;
 
 use fft_codegen::interpret::transform;
 use fft_codegen::program::{Address, Bank, Step};
@@ -191,31 +193,32 @@ fn shared_accesses(step: &Step) -> &[Address] {
     }
 }
 
-#[test]
-fn barriers_part_all_accesses_that_could_race() {
-    for plan in all_plans() {
-        let program = Program::new(&plan);
-        let (forward, inverse) = (steps(&program, &program.forward), steps(&program, &program.inverse));
-        let is_barrier = |step: &&Step| **step == Step::Barrier;
-        assert_eq!(forward.clone().filter(is_barrier).count(), plan.forward_barriers());
-        assert_eq!(inverse.clone().filter(is_barrier).count(), plan.inverse_barriers());
+fn assert_barriers_part_all_accesses_that_could_race(plan: &Plan, program: &Program) {
+    let (forward, inverse) = (steps(program, &program.forward), steps(program, &program.inverse));
+    let is_barrier = |step: &&Step| **step == Step::Barrier;
+    assert_eq!(forward.clone().filter(is_barrier).count(), plan.forward_barriers());
+    assert_eq!(inverse.clone().filter(is_barrier).count(), plan.inverse_barriers());
 
-        // Since the last barrier: for each address, the lanes that touched it and whether one wrote.
-        let mut touched: HashMap<usize, (HashSet<usize>, bool)> = HashMap::new();
-        for step in forward.clone().chain(forward.clone()).chain(inverse.clone()).chain(inverse).chain(forward) {
-            if *step == Step::Barrier {
-                touched.clear();
-            }
-            for address in shared_accesses(step) {
-                for lane in 0..plan.row_threads {
-                    let (lanes, written) = touched.entry(address.base.at(lane) + address.offset).or_default();
-                    lanes.insert(lane);
-                    *written |= matches!(step, Step::Write(..));
-                    assert!(!*written || lanes.len() == 1, "a race in {:?}", plan.config);
-                }
+    // For each cell since the last barrier: the first lane to touch it, whether another has, and whether one wrote.
+    let mut touched = vec![(None, false, false); plan.shared_pitch];
+    for step in forward.clone().chain(forward.clone()).chain(inverse.clone()).chain(inverse).chain(forward) {
+        if *step == Step::Barrier {
+            touched.fill((None, false, false));
+        }
+        for address in shared_accesses(step) {
+            for (lane, cell) in (0..plan.row_threads).filter_map(|lane| Some((lane, address.at(lane)?))) {
+                let (first, shared, written) = &mut touched[cell];
+                *shared |= *first.get_or_insert(lane) != lane;
+                *written |= matches!(step, Step::Write(..));
+                assert!(!(*written && *shared), "a race in {:?}", plan.config);
             }
         }
     }
+}
+
+#[test]
+fn barriers_part_all_accesses_that_could_race() {
+    all_plans().iter().for_each(|plan| assert_barriers_part_all_accesses_that_could_race(plan, &Program::new(plan)));
 }
 
 #[test]

@@ -1,0 +1,168 @@
+//! The stages of the complex FFT: an exchange and butterflies for each pass.
+
+use super::Lowering;
+use crate::butterfly::{Twiddle, dft, twiddle_powers};
+use crate::digits::{Pass, weigh};
+use crate::graph::{Complex, ZERO};
+use crate::index::Index;
+use crate::mixed::Mixed;
+use crate::program::{Address, Bank, Step};
+use crate::roots::Turn;
+use crate::schedule::Schedule;
+
+/// What is known of the first pass's operands.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operands {
+    Complex,
+    Real,
+    /// The slots from this one on are zero.
+    Padded(usize),
+}
+
+/// A pass's twiddles: what it loads, and for each butterfly the start of its own among those and a constant turn.
+#[derive(Default)]
+struct Twiddles {
+    loads: Vec<Address>,
+    butterflies: Vec<(usize, usize)>,
+    period: usize,
+}
+
+impl Lowering<'_> {
+    pub(super) fn passes(&mut self, operands: Operands) -> Vec<usize> {
+        let count = self.plan.schedule.radices().len();
+        (0..count).map(|number| self.pass(number, if number == 0 { operands } else { Operands::Complex })).collect()
+    }
+
+    fn pass(&mut self, number: usize, operands: Operands) -> usize {
+        let (schedule, radices) = (&self.plan.schedule, self.plan.schedule.radices());
+        let suffix = match operands {
+            Operands::Complex => "",
+            Operands::Real => "_real",
+            Operands::Padded(_) => "_padded",
+        };
+        let name = format!("stage_{}{suffix}", number + 1);
+        if let Some(shared) = self.stage_named(&name) {
+            return shared;
+        }
+        let (radix, slots) = (radices[number], schedule.slots(number));
+        let twiddles = match schedule {
+            _ if radix == 1 || radices[..number].iter().all(|&earlier| earlier == 1) => Twiddles::default(),
+            Schedule::Binary(passes, _) => self.binary_twiddles(&passes[number]),
+            Schedule::Mixed(mixed) => self.mixed_twiddles(mixed, number),
+        };
+
+        let inputs = schedule.slots(number.saturating_sub(1));
+        // A value that crosses in parts can replace another only where the passes hold as many.
+        let bank = if self.plan.value_parts > 1 && inputs != slots { Bank::Mirror } else { Bank::Values };
+        let mut steps = Vec::new();
+        if let Some(exchange) = number.checked_sub(1) {
+            let [to, from] = exchange_addresses(schedule, exchange);
+            let loads = (!twiddles.loads.is_empty()).then(|| Step::Twiddles(twiddles.loads.clone()));
+            steps = self.exchange(&to, loads, bank, &from);
+        }
+        // Earlier reads must end before the next write. Waiting here lets warps drift apart over the
+        // butterflies, so that one's writes overlap another's arithmetic.
+        let starts_layout = match schedule {
+            Schedule::Binary(_, exchanges) => exchanges.starts_layout(number),
+            Schedule::Mixed(_) => number == 0 && radices.len() > 1,
+        };
+        steps.extend(starts_layout.then_some(Step::Barrier));
+        steps.push(self.butterflies(radix, (bank, slots), operands, &twiddles));
+        let action = if number == 0 { "Radix" } else { "An exchange through shared memory, then radix" };
+        self.stage(name, format!("Stage {} of {}. {action} {radix}.", number + 1, radices.len()), inputs, steps)
+    }
+
+    /// Powers of w = exp(−2πi·k/L), with k the lane's part of the bin number and L the length so far.
+    fn binary_twiddles(&mut self, pass: &Pass) -> Twiddles {
+        let weights: Vec<usize> = pass.lane_bits.iter().map(|&position| pass.bin_weight(position)).collect();
+        let (distinct, period) = (weights.iter().sum::<usize>() + 1, pass.radix() << pass.known_bits.len());
+        let load = |power| {
+            Address::new(
+                Index::weighted(&weights),
+                self.table((0..distinct).map(|k| Turn::new(k * power, period).parts())),
+            )
+        };
+        let shift = |butterfly| (0, weigh(butterfly, &pass.butterfly_bits, |position| pass.bin_weight(position)));
+        let loads = twiddle_powers(pass.radix()).into_iter().map(load).collect();
+        Twiddles { loads, butterflies: (0..pass.butterflies()).map(shift).collect(), period }
+    }
+
+    /// The same with k the whole bin number, loaded once for the butterflies that share it.
+    fn mixed_twiddles(&mut self, mixed: &Mixed, pass: usize) -> Twiddles {
+        let (radix, (places, bins)) = (mixed.radices[pass], mixed.twiddle_order(pass));
+        let period = radix * mixed.known(pass);
+        let table = |power| self.table(bins.iter().map(|k| Turn::new(k * power, period).parts()));
+        let tables: Vec<usize> = twiddle_powers(radix).into_iter().map(table).collect();
+        let mut twiddles = Twiddles { period, ..Twiddles::default() };
+        for place in places {
+            let own: Vec<_> =
+                tables.iter().map(|table| Address::new(place.base.clone(), table + place.offset)).collect();
+            let start = twiddles.loads.iter().position(|load| *load == own[0]).unwrap_or(twiddles.loads.len());
+            twiddles.loads.extend(own.into_iter().skip(twiddles.loads.len() - start));
+            twiddles.butterflies.push((start, 0));
+        }
+        twiddles
+    }
+
+    fn butterflies(
+        &mut self,
+        radix: usize,
+        (bank, slots): (Bank, usize),
+        operands: Operands,
+        twiddles: &Twiddles,
+    ) -> Step {
+        let (mut graph, count) = (self.graph(), slots / radix);
+        let mut x = graph.take(bank, slots);
+        let (suffix, kind) = match operands {
+            Operands::Complex if twiddles.loads.is_empty() => ("", "plain"),
+            Operands::Complex => ("_twiddled", "twiddled"),
+            Operands::Real => {
+                x.iter_mut().for_each(|z| z.im = ZERO);
+                ("_real", "real")
+            }
+            Operands::Padded(first_zero) => {
+                x[first_zero..].fill(Complex { re: ZERO, im: ZERO });
+                ("_padded", "zero-padded")
+            }
+        };
+        let loaded =
+            if twiddles.loads.is_empty() { Vec::new() } else { graph.take(Bank::Twiddles, twiddles.loads.len()) };
+        for butterfly in 0..count {
+            let operands: Vec<Complex> = x[butterfly..].iter().step_by(count).copied().collect();
+            let (start, shift) = twiddles.butterflies.get(butterfly).copied().unwrap_or_default();
+            let twiddle = Twiddle { powers: &loaded[start..], shift, period: twiddles.period.max(1) };
+            for (r, result) in dft(&mut graph, &operands, twiddle).into_iter().enumerate() {
+                x[butterfly + r * count] = result;
+            }
+        }
+        let noun = if count == 1 { "butterfly" } else { "butterflies" };
+        self.apply(graph.finish(
+            &format!("radix_{radix}{suffix}"),
+            &format!("{count} radix-{radix} {noun} on {kind} operands."),
+            &x,
+        ))
+    }
+}
+
+/// Where the pass before an exchange writes each slot, and where the pass after it reads each.
+fn exchange_addresses(schedule: &Schedule, exchange: usize) -> [Vec<Address>; 2] {
+    match schedule {
+        Schedule::Binary(passes, exchanges) => {
+            let (writer, reader, strides) =
+                (&passes[exchange], &passes[exchange + 1], &exchanges.layout(exchange).strides);
+            [
+                binary_addresses(writer, &writer.result_bits, strides),
+                binary_addresses(reader, &reader.operand_bits, strides),
+            ]
+        }
+        Schedule::Mixed(mixed) => [exchange, exchange + 1].map(|pass| mixed.addresses(pass)),
+    }
+}
+
+/// The address of each slot, where `digit_bits` places the operands or the results of the pass's butterflies.
+fn binary_addresses(pass: &Pass, digit_bits: &[u32], strides: &[usize]) -> Vec<Address> {
+    let stride = |position: u32| strides[position as usize];
+    let base = Index::weighted(&pass.lane_bits.iter().copied().map(stride).collect::<Vec<_>>());
+    let slot_bits = [&pass.butterfly_bits, digit_bits].concat();
+    (0..1 << slot_bits.len()).map(|slot| Address::new(base.clone(), weigh(slot, &slot_bits, stride))).collect()
+}

@@ -1,0 +1,189 @@
+//! Which thread holds which element in each pass of a mixed-radix FFT, and where it lies in shared memory.
+//!
+//! As in `digits`, but an element's place has one digit for each pass, not bits. Pass p runs butterflies over digit p,
+//! and leaves a digit of the bin number there, so exchanges are in place. The other digits number the butterflies,
+//! and thread t takes numbers t, t + T and so on. A pass of radix 1 only moves data: one comes first or last where the
+//! threads' slots do not hold whole butterflies.
+
+use crate::index::Index;
+use crate::program::Address;
+
+/// Threads whose accesses stand for a block's when conflicts are counted.
+const SAMPLED_THREADS: usize = 96;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Mixed {
+    pub radices: Vec<usize>,
+    threads: usize,
+    /// Cells that one transaction of shared memory serves.
+    banks: usize,
+    /// In cells, for each digit.
+    strides: Vec<usize>,
+    orders: Vec<Order>,
+}
+
+/// Which digits of a butterfly's number run fastest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Order {
+    /// Those of the bin number, as the last pass needs.
+    Bins,
+    /// Those of the sample number, as the first pass has.
+    Samples,
+}
+
+impl Mixed {
+    /// Pads the two outermost digits, and orders each pass, for the fewest bank conflicts.
+    pub fn new(radices: &[usize], threads: usize, banks: usize) -> Self {
+        let mut outermost = (0..radices.len() - 1).filter(|&digit| radices[digit] > 1);
+        let (first, second) = (outermost.next(), outermost.next());
+        let padded = |(outer, inner): (usize, usize)| {
+            let mut strides = vec![0; radices.len()];
+            let mut extent = 1;
+            for digit in (0..radices.len()).rev() {
+                strides[digit] = extent
+                    + [(first, outer), (second, inner)]
+                        .iter()
+                        .find(|(at, _)| *at == Some(digit))
+                        .map_or(0, |&(_, pad)| pad);
+                extent = strides[digit] * radices[digit];
+            }
+            let mut layout =
+                Self { radices: radices.into(), threads, banks, strides, orders: vec![Order::Bins; radices.len()] };
+            let mut conflicts = 0;
+            for pass in 0..radices.len() {
+                let by_bins = layout.transactions(pass, None);
+                layout.orders[pass] = Order::Samples;
+                let by_samples = if pass + 1 < radices.len() { layout.transactions(pass, None) } else { usize::MAX };
+                // A tie goes to the order in which neighbours share their twiddles.
+                layout.orders[pass] = if by_samples <= by_bins { Order::Samples } else { Order::Bins };
+                conflicts += by_samples.min(by_bins) * layout.touches(pass);
+            }
+            (conflicts, layout)
+        };
+        let points: usize = radices.iter().product();
+        let paddings = (0..banks).flat_map(|outer| (0..4).map(move |inner| (outer, inner)));
+        let affordable = paddings.map(padded).filter(|(_, layout)| layout.extent() <= points + points / 8);
+        affordable.min_by_key(|(conflicts, layout)| (*conflicts, layout.extent())).expect("no padding is affordable").1
+    }
+
+    /// Butterflies that a thread does in a pass. Operand or result r of butterfly b is in slot b + r · butterflies.
+    pub fn butterflies(&self, pass: usize) -> usize {
+        self.all_butterflies(pass).div_ceil(self.threads)
+    }
+
+    fn all_butterflies(&self, pass: usize) -> usize {
+        self.radices.iter().product::<usize>() / self.radices[pass]
+    }
+
+    /// The number of bins that earlier passes have told apart.
+    pub fn known(&self, pass: usize) -> usize {
+        self.radices[..pass].iter().product()
+    }
+
+    /// Cells that one row spans.
+    pub fn extent(&self) -> usize {
+        let last: usize = self.radices.iter().zip(&self.strides).map(|(radix, stride)| (radix - 1) * stride).sum();
+        if self.radices.len() > 1 { last + 1 } else { 0 }
+    }
+
+    /// The distance between rows, from `least` up, with the fewest conflicts where a transaction spans rows.
+    pub fn pitch(&self, least: usize) -> usize {
+        let conflicts = |pitch| {
+            (0..self.radices.len()).map(|pass| self.transactions(pass, Some(pitch)) * self.touches(pass)).sum::<usize>()
+        };
+        (least..least + self.banks).min_by_key(|&pitch| conflicts(pitch)).filter(|_| least > 0).unwrap_or(0)
+    }
+
+    /// One before the first write, and one between each write and its read.
+    pub fn barriers(&self, value_parts: usize) -> usize {
+        if self.radices.len() > 1 { (self.radices.len() - 1) * (2 * value_parts - 1) + 1 } else { 0 }
+    }
+
+    /// The address of each slot.
+    pub fn addresses(&self, pass: usize) -> Vec<Address> {
+        let places = self.per_butterfly(pass, &self.runs(pass, |digit| self.strides[digit]));
+        let operand = |r: usize| {
+            places.iter().map(move |place| Address { offset: place.offset + r * self.strides[pass], ..place.clone() })
+        };
+        (0..self.radices[pass]).flat_map(operand).collect()
+    }
+
+    /// Where each butterfly finds its twiddles in a table, and the bin number at each place in that table.
+    pub fn twiddle_order(&self, pass: usize) -> (Vec<Address>, Vec<usize>) {
+        let digits: Vec<usize> = self.digits(pass).into_iter().filter(|&digit| digit < pass).collect();
+        let weight = |digit| match digits.iter().position(|&known| known == digit) {
+            Some(position) => digits[..position].iter().map(|&faster| self.radices[faster]).product(),
+            None => 0,
+        };
+        let bin = |place: usize| {
+            digits.iter().map(|&digit| place / weight(digit) % self.radices[digit] * self.known(digit)).sum()
+        };
+        let places = self.per_butterfly(pass, &self.runs(pass, weight));
+        // Idle lanes load twiddles too, so they get a table that is long enough.
+        let last =
+            places.iter().flat_map(|place| (0..self.threads).map(|lane| place.base.at(lane) + place.offset)).max();
+        let bins = (0..=last.unwrap_or(0)).map(bin).collect();
+        (places.into_iter().map(|place| Address { lanes: None, ..place }).collect(), bins)
+    }
+
+    /// The digits of a butterfly's number, fastest first.
+    fn digits(&self, pass: usize) -> Vec<usize> {
+        let samples = (pass + 1..self.radices.len()).rev();
+        let digits: Vec<usize> = match self.orders[pass] {
+            Order::Bins => (0..pass).chain(samples).collect(),
+            Order::Samples => samples.chain((0..pass).rev()).collect(),
+        };
+        digits.into_iter().filter(|&digit| self.radices[digit] > 1).collect()
+    }
+
+    /// The radix and the weight of each digit of a butterfly's number. Digits that continue each other are one.
+    fn runs(&self, pass: usize, weight: impl Fn(usize) -> usize) -> Vec<(usize, usize)> {
+        let mut runs: Vec<(usize, usize)> = Vec::new();
+        for digit in self.digits(pass) {
+            match runs.last_mut() {
+                Some((radix, step)) if *radix * *step == weight(digit) => *radix *= self.radices[digit],
+                _ => runs.push((self.radices[digit], weight(digit))),
+            }
+        }
+        runs
+    }
+
+    /// The weighted sum of each butterfly's digits. Where it can, a butterfly shares the first one's base.
+    fn per_butterfly(&self, pass: usize, runs: &[(usize, usize)]) -> Vec<Address> {
+        let first = Index::of_digits(0, runs);
+        let place = |butterfly: usize| {
+            let start = butterfly * self.threads;
+            let (own, busy) = (Index::of_digits(start, runs), self.threads.min(self.all_butterflies(pass) - start));
+            let (offset, lanes) = (own.at(0), (busy < self.threads).then_some(busy));
+            match (0..busy).all(|lane| own.at(lane) == first.at(lane) + offset) {
+                true => Address { base: first.clone(), offset, lanes },
+                false => Address { base: own, offset: 0, lanes },
+            }
+        };
+        (0..self.butterflies(pass)).map(place).collect()
+    }
+
+    /// A middle pass both reads and writes.
+    fn touches(&self, pass: usize) -> usize {
+        self.radices[pass] * self.butterflies(pass) * if pass == 0 || pass + 1 == self.radices.len() { 1 } else { 2 }
+    }
+
+    /// Transactions that one access takes, in one row or in rows that are `pitch` apart.
+    fn transactions(&self, pass: usize, pitch: Option<usize>) -> usize {
+        let runs = self.runs(pass, |digit| self.strides[digit]);
+        let sampled = if pitch.is_some() { SAMPLED_THREADS } else { SAMPLED_THREADS.min(self.threads) };
+        let (mut total, busy) = (0, self.all_butterflies(pass));
+        for first in (0..sampled).step_by(self.banks) {
+            let mut hits = [0; 32];
+            for thread in (first..sampled.min(first + self.banks)).filter(|thread| thread % self.threads < busy) {
+                let (mut number, mut cell) = (thread % self.threads, thread / self.threads * pitch.unwrap_or(0));
+                for &(radix, stride) in &runs {
+                    (number, cell) = (number / radix, cell + number % radix * stride);
+                }
+                hits[cell % self.banks] += 1;
+            }
+            total += hits.into_iter().max().unwrap_or(0);
+        }
+        total
+    }
+}
