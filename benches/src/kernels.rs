@@ -138,10 +138,14 @@ by_hand! {
 // 400, 1000, 5000, a seeded sample of the smooth sizes from 100 to 8192, and three that take Bluestein's algorithm.
 family! {
     any_size(Complex<f32> => Complex<f32>) (dir = forward) (|fft, x, _, _| fft.forward(x))
-    n156(size = 156) n300(size = 300) n336(size = 336) n400(size = 400) n448(size = 448) n520(size = 520)
-    n847(size = 847) n1000(size = 1000) n1430(size = 1430) n1573(size = 1573) n2187(size = 2187) n2376(size = 2376)
-    n3168(size = 3168) n3780(size = 3780) n3888(size = 3888) n5000(size = 5000) n5408(size = 5408) n6370(size = 6370)
-    n6776(size = 6776) n7098(size = 7098) n1009(size = 1009) n2192(size = 2192) n4093(size = 4093)
+    n156(size = 156) n175(size = 175) n300(size = 300) n336(size = 336) n400(size = 400) n429(size = 429)
+    n448(size = 448) n520(size = 520) n539(size = 539) n847(size = 847) n924(size = 924) n990(size = 990)
+    n1000(size = 1000) n1040(size = 1040) n1176(size = 1176) n1352(size = 1352) n1430(size = 1430) n1573(size = 1573)
+    n1694(size = 1694) n1701(size = 1701) n1820(size = 1820) n1859(size = 1859) n1960(size = 1960) n2025(size = 2025)
+    n2187(size = 2187) n2376(size = 2376) n2464(size = 2464) n2835(size = 2835) n3168(size = 3168) n3388(size = 3388)
+    n3640(size = 3640) n3780(size = 3780) n3888(size = 3888) n5000(size = 5000) n5292(size = 5292) n5408(size = 5408)
+    n6075(size = 6075) n6370(size = 6370) n6776(size = 6776) n7098(size = 7098) n1009(size = 1009) n2192(size = 2192)
+    n4093(size = 4093)
 }
 
 family!(any_size_r2c(f32 => Complex<f32>) (ty = r2c) (|fft, x, _, _| fft.forward(x)) n400(size = 400));

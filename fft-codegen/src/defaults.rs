@@ -32,6 +32,8 @@ pub(crate) fn ffts_per_block(row_threads: usize) -> usize {
 /// registers on loads that it issues early, and halves the blocks that a multiprocessor runs at once.
 pub(crate) fn register_cap(data_registers: usize, block_threads: usize) -> Option<usize> {
     match data_registers {
+        // 96 is what lets two such blocks run at once.
+        33..=56 if (257..=320).contains(&block_threads) => Some(96),
         49..=64 => Some(128),
         ..=32 if block_threads >= 512 => Some(64),
         25..=32 if block_threads >= 256 => Some(80),

@@ -10,6 +10,8 @@ use crate::options::Precision;
 const ACCESS_COST: f64 = 8.0;
 /// Neighbours often share a twiddle, and then its load.
 const TWIDDLE_COST: f64 = 4.0;
+/// Finding a butterfly's place takes a division by a constant for each digit.
+const DIGIT_COST: f64 = 5.0;
 /// The odd parts of the lengths that Bluestein's convolution may have.
 const CHIRP_FACTORS: [usize; 6] = [1, 3, 5, 9, 15, 25];
 
@@ -85,18 +87,20 @@ fn cost(length: usize, threads: usize, radices: &[usize], precision: Precision) 
         let per_point: f64 =
             primes(radix).into_iter().map(|prime| if prime == 2 { 3.0 } else { prime as f64 + 2.0 }).sum();
         let accesses = usize::from(pass > 0) + usize::from(pass + 1 < radices.len());
+        // A pass of radix 1 has no arithmetic to hide its accesses behind.
+        let accesses = if radix == 1 { 2 * accesses } else { accesses };
         let mut butterfly = radix as f64 * (per_point + ACCESS_COST * accesses as f64);
         if known > 1 {
             butterfly +=
                 (radix.trailing_zeros() as usize + odd - 1) as f64 * TWIDDLE_COST + (4 * (radix - radix / odd)) as f64;
         }
-        work += (butterflies * threads) as f64 * butterfly;
+        work += (butterflies * threads) as f64 * (butterfly + DIGIT_COST * (radices.len() - 1) as f64);
         (storage, known) = (storage.max(butterflies * radix), known * radix);
     }
     work * slowdown(threads, storage * precision.complex_bytes(), precision)
 }
 
-/// What the shape costs beyond its work. The factors follow the H100's sweeps of powers of two.
+/// What the shape costs beyond its work. The factors follow sweeps on an H100.
 fn slowdown(threads: usize, thread_bytes: usize, precision: Precision) -> f64 {
     // Many registers leave few warps to hide latency, and few leave few loads in flight.
     let registers = match thread_bytes / 4 {
@@ -109,7 +113,7 @@ fn slowdown(threads: usize, thread_bytes: usize, precision: Precision) -> f64 {
     let coalescing = match threads * precision.complex_bytes() {
         ..=31 => 3.0,
         32..=63 => 1.8,
-        64..=127 => 1.2,
+        64..=127 => 1.5,
         _ => 1.0,
     };
     // With one block on a multiprocessor, nothing computes while it loads.
