@@ -77,7 +77,8 @@ fn a_renamed_dependency_and_strict_lints_are_fine() {
     project.print_ptx();
     project.edit("Cargo.toml", "fft-kernel = {", "spectral = { package = \"fft-kernel\",");
     project.edit("Cargo.toml", "2024", "2021");
-    project.edit("src/kernels.rs", "fft_kernel::", "spectral::");
+    let described = "spectral::prelude::*;\n#[fft_kernel(size = 1 << 3, ty = r2c, exec = thread)]\npub struct Small;";
+    project.edit("src/kernels.rs", "fft_kernel::prelude::*;", described);
     project.edit("src/kernels.rs", "#[fft_kernel", "/// A kernel.\n#[fft_kernel");
     project.edit("src/main.rs", "fft_kernel::", "spectral::");
     let lints = "//! A program.\n#![forbid(unsafe_code)]\n#![deny(missing_docs, clippy::pedantic)]\n/// Kernels.\npub mod kernels;";
