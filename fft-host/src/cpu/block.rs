@@ -8,10 +8,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult, Yielder};
+use corosensei::{Coroutine, Yielder};
 use fft_device::target::{Access, CallSite, Context, Scheduler, Scope, Thread};
 
 use super::checker::Checker;
+use super::stack::Staggered;
 use super::{Body, Grid, WARP_THREADS};
 
 /// Why a thread handed back control.
@@ -25,7 +26,7 @@ enum Stop {
 }
 
 /// Resumed with the block's place, or with `None` after the last block.
-type Worker = Coroutine<Option<[u32; 3]>, Stop, (), DefaultStack>;
+type Worker = Coroutine<Option<[u32; 3]>, Stop, (), Staggered>;
 
 pub(super) struct Block<'a> {
     grid: Grid,
@@ -85,7 +86,7 @@ impl<'a> Block<'a> {
                 }
             };
             // SAFETY: the coroutine borrows only `body`, which outlives this block.
-            unsafe { Coroutine::with_stack_unchecked(stack, thread) }
+            unsafe { Coroutine::with_stack_unchecked(Staggered::new(stack, index), thread) }
         };
         let (stops, threads) = (vec![None; threads], (0..).zip(stacks).map(spawn).collect());
         Self { grid, threads, stops, state, idle: true, body: PhantomData }
@@ -108,33 +109,35 @@ impl<'a> Block<'a> {
     /// Runs each thread that may go on to its next stop.
     fn advance(&mut self, block: u64) -> Result<(), String> {
         let block_idx = Some(place(block, self.grid.shape.grid.map(|len| len as u32)));
-        let threads = self.threads.iter_mut().zip(&mut self.stops).enumerate();
-        for (index, (thread, stop)) in threads.filter(|(_, (_, stop))| stop.is_none()) {
-            *stop = match catch_unwind(AssertUnwindSafe(|| thread.resume(block_idx))) {
-                Ok(CoroutineResult::Yield(stop)) => Some(stop),
-                Ok(CoroutineResult::Return(())) => unreachable!("a thread returns only when told to"),
-                Err(panic) => return Err(format!("panicked in thread {index} of block {block}: {}", message(&*panic))),
-            };
-            if let (Some(Stop::Faulted), Some(checker)) = (stop, &self.state.checker) {
-                return Err(format!("broke a rule in block {block}: {}", checker.borrow().fault));
-            }
+        let mut index = 0;
+        // One `catch_unwind` for all: each return that follows a switch of stacks is mispredicted.
+        let faulted = catch_unwind(AssertUnwindSafe(|| {
+            self.threads.iter_mut().zip(&mut self.stops).any(|(thread, stop)| {
+                if stop.is_none() {
+                    *stop = thread.resume(block_idx).as_yield();
+                }
+                index += 1;
+                matches!(stop, Some(Stop::Faulted))
+            })
+        }));
+        match (faulted, &self.state.checker) {
+            (Err(panic), _) => Err(format!("panicked in thread {index} of block {block}: {}", message(&*panic))),
+            (Ok(true), Some(checker)) => Err(format!("broke a rule in block {block}: {}", checker.borrow().fault)),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// Lets go the warps that wait only for themselves, or else the block. False when all threads have returned.
     fn release(&mut self) -> Result<bool, String> {
-        let in_step = self.grid.in_step;
-        if in_step {
-            let rule = "all threads of a block must make the same transform calls";
-            common_stop(&self.stops, 0, true).map_err(|cause| format!("{cause}; {rule}"))?;
+        if self.grid.in_step {
+            return self.release_in_step();
         }
         let go_on =
             |stops: &mut [Option<Stop>]| stops.iter_mut().for_each(|stop| *stop = stop.filter(Stop::is_finished));
         let mut checker = self.state.checker.as_ref().map(RefCell::borrow_mut);
         let mut released = false;
         for (warp, stops) in self.stops.chunks_mut(WARP_THREADS).enumerate() {
-            match if in_step { stops[0] } else { common_stop(stops, warp * WARP_THREADS, false)? } {
+            match common_stop(stops, warp * WARP_THREADS, false)? {
                 Some(Stop::Barrier(Scope::Warp, _)) => {
                     checker.iter_mut().for_each(|checker| checker.pass_warp_barrier(warp))
                 }
@@ -144,14 +147,27 @@ impl<'a> Block<'a> {
             go_on(stops);
             released = true;
         }
-        if !released
-            && let Some(Stop::Barrier(..)) = if in_step { self.stops[0] } else { common_stop(&self.stops, 0, false)? }
-        {
+        if !released && let Some(Stop::Barrier(..)) = common_stop(&self.stops, 0, false)? {
             checker.iter_mut().for_each(|checker| checker.pass_block_barrier());
             go_on(&mut self.stops);
             released = true;
         }
         Ok(released)
+    }
+
+    /// The same where all threads must stand at one stop.
+    fn release_in_step(&mut self) -> Result<bool, String> {
+        let rule = "all threads of a block must make the same transform calls";
+        let stop = common_stop(&self.stops, 0, true).map_err(|cause| format!("{cause}; {rule}"))?;
+        if let (Some(Stop::Barrier(scope, _)), Some(checker)) = (stop, &self.state.checker) {
+            let (mut checker, warps) = (checker.borrow_mut(), 0..self.stops.len().div_ceil(WARP_THREADS));
+            match scope {
+                Scope::Warp => warps.for_each(|warp| checker.pass_warp_barrier(warp)),
+                Scope::Block => checker.pass_block_barrier(),
+            }
+        }
+        self.stops.fill(None);
+        Ok(!matches!(stop, Some(Stop::Finished)))
     }
 
     pub fn into_stacks(self) -> Vec<DefaultStack> {
@@ -164,7 +180,7 @@ impl<'a> Block<'a> {
                 // SAFETY: unwinding would abort. What the thread had on its stack is leaked, and nothing points to it.
                 unsafe { thread.force_reset() };
             }
-            thread.into_stack()
+            thread.into_stack().stack
         };
         self.threads.into_iter().map(finish).collect()
     }

@@ -6,6 +6,7 @@
 mod block;
 mod checker;
 pub mod memory;
+mod stack;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
