@@ -1,5 +1,13 @@
 //! Compiles the benchmarks' kernels for the GPU.
 
 fn main() {
-    fft_build::kernels("src/kernels.rs");
+    // Linting runs nothing, and this build takes minutes.
+    if std::env::var_os("CLIPPY_ARGS").is_some() {
+        println!("cargo::rustc-env={}=it is only being linted", fft_handoff::NO_GPU_VARIABLE);
+    } else {
+        fft_build::kernels("src/kernels.rs");
+        for example in ["fir_filter", "log_mel", "radio", "spectral_gate"] {
+            fft_build::kernels(format!("../examples/{example}/kernels.rs"));
+        }
+    }
 }

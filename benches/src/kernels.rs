@@ -54,6 +54,15 @@ to_16384! {
 }
 
 family! {
+    power(f32 => f32) (ty = r2c)
+    (|fft, x, _, _| {
+        static HANN: [f32; 1024] = Window::Hann.periodic();
+        fft.forward(x.map(|n, x| x * HANN[n])).map(|_, z| z.norm_sqr())
+    })
+    n1024(size = 1024)
+}
+
+family! {
     repeat(Complex<f32> => Complex<f32>) (dir = forward)
     (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
     n64_e8(size = 64, ept = 8) n64_e16(size = 64, ept = 16)
@@ -135,17 +144,57 @@ by_hand! {
     n16384(size = 16384, ept = 32) (max_threads = 512)
 }
 
-// 400, 1000, 5000, a seeded sample of the smooth sizes from 100 to 8192, and three that take Bluestein's algorithm.
+// 400, 1000, 5000, and a seeded sample of the sizes from 100 to 8192 that have no prime factor over 13.
 family! {
-    any_size(Complex<f32> => Complex<f32>) (dir = forward) (|fft, x, _, _| fft.forward(x))
-    n156(size = 156) n175(size = 175) n300(size = 300) n336(size = 336) n400(size = 400) n429(size = 429)
-    n448(size = 448) n520(size = 520) n539(size = 539) n847(size = 847) n924(size = 924) n990(size = 990)
-    n1000(size = 1000) n1040(size = 1040) n1176(size = 1176) n1352(size = 1352) n1430(size = 1430) n1573(size = 1573)
-    n1694(size = 1694) n1701(size = 1701) n1820(size = 1820) n1859(size = 1859) n1960(size = 1960) n2025(size = 2025)
-    n2187(size = 2187) n2376(size = 2376) n2464(size = 2464) n2835(size = 2835) n3168(size = 3168) n3388(size = 3388)
-    n3640(size = 3640) n3780(size = 3780) n3888(size = 3888) n5000(size = 5000) n5292(size = 5292) n5408(size = 5408)
-    n6075(size = 6075) n6370(size = 6370) n6776(size = 6776) n7098(size = 7098) n1009(size = 1009) n2192(size = 2192)
-    n4093(size = 4093)
+    smooth(Complex<f32> => Complex<f32>) (dir = forward) (|fft, x, _, _| fft.forward(x))
+    n100(size = 100) n108(size = 108) n132(size = 132) n390(size = 390) n400(size = 400) n441(size = 441)
+    n448(size = 448) n972(size = 972) n975(size = 975) n1000(size = 1000) n1040(size = 1040) n1089(size = 1089)
+    n1176(size = 1176) n1200(size = 1200) n1250(size = 1250) n1638(size = 1638) n1760(size = 1760) n1800(size = 1800)
+    n2002(size = 2002) n2160(size = 2160) n2268(size = 2268) n2430(size = 2430) n2970(size = 2970) n3025(size = 3025)
+    n3750(size = 3750) n3773(size = 3773) n4000(size = 4000) n4235(size = 4235) n4563(size = 4563) n4851(size = 4851)
+    n4875(size = 4875) n4914(size = 4914) n5000(size = 5000) n5408(size = 5408) n5760(size = 5760) n6272(size = 6272)
+    n7000(size = 7000) n7865(size = 7865) n8085(size = 8085) n8190(size = 8190)
 }
 
-family!(any_size_r2c(f32 => Complex<f32>) (ty = r2c) (|fft, x, _, _| fft.forward(x)) n400(size = 400));
+// 1009, 2192, 4093, and a seeded sample of the other sizes to 8192.
+family! {
+    rough(Complex<f32> => Complex<f32>) (dir = forward) (|fft, x, _, _| fft.forward(x))
+    n627(size = 627) n788(size = 788) n1009(size = 1009) n1223(size = 1223) n1349(size = 1349) n2192(size = 2192)
+    n2282(size = 2282) n2857(size = 2857) n2963(size = 2963) n3138(size = 3138) n3246(size = 3246) n3266(size = 3266)
+    n4093(size = 4093) n4843(size = 4843) n5235(size = 5235) n6426(size = 6426) n6436(size = 6436) n6745(size = 6745)
+    n7234(size = 7234) n7263(size = 7263)
+}
+
+family! {
+    large(Complex<f32> => Complex<f32>) (dir = forward) (|fft, x, _, _| fft.forward(x))
+    n20000(size = 20000) n32768(size = 32768) n65536(size = 65536) n131072(size = 131072)
+}
+
+family! {
+    other_r2c(f32 => Complex<f32>) (ty = r2c) (|fft, x, _, _| fft.forward(x))
+    n400(size = 400) n1001(size = 1001) n1019(size = 1019) n2187(size = 2187) n32768(size = 32768) n65536(size = 65536)
+    n262144(size = 262144)
+}
+
+family! {
+    other_c2r(Complex<f32> => f32) (ty = c2r) (|fft, x, _, _| fft.inverse(x))
+    n400(size = 400) n1001(size = 1001) n1019(size = 1019) n2187(size = 2187) n65536(size = 65536)
+}
+
+family! {
+    large_f64(Complex<f64> => Complex<f64>) (dir = forward, precision = f64) (|fft, x, _, _| fft.forward(x))
+    n16384(size = 16384) n65536(size = 65536)
+}
+
+macro_rules! half {
+    ($family:ident($real:ident) $options:tt) => {
+        family! {
+            $family(Complex<$real> => Complex<$real>) $options (|fft, x, _, _| fft.forward(x))
+            n256(size = 256) n512(size = 512) n1024(size = 1024) n2048(size = 2048) n4096(size = 4096)
+        }
+    };
+}
+
+half!(f16_buffers(f16)(dir = forward));
+half!(bf16_buffers(bf16)(dir = forward));
+half!(f16_arithmetic(f16)(dir = forward, precision = f16));

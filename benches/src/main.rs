@@ -1,11 +1,22 @@
 //! Prints the tables of docs/performance.md: `bench [TABLE…]`. `cargo xtask gpu-bundle` builds it with its peers.
 
+mod columns;
 mod cpu;
+mod cufft;
+mod examples;
 mod kernels;
+mod launches;
 mod ours;
 mod peers;
+mod pipelines;
+mod plans;
+mod plot;
 mod race;
+mod sizes;
+mod steps;
 mod tables;
+mod timing;
+mod vkfft;
 mod workload;
 
 use anyhow::{Result, ensure};
@@ -16,12 +27,22 @@ use race::Track;
 
 type Table = fn(&Track) -> Result<()>;
 
-const GPU_TABLES: [(&str, Table); 5] = [
+const GPU_TABLES: [(&str, Table); 15] = [
     ("in-kernel", tables::in_kernel),
     ("forms", tables::forms),
     ("convolution", tables::convolution),
     ("memory", tables::through_memory),
-    ("sizes", tables::other_sizes),
+    ("sizes", sizes::complex),
+    ("real-sizes", sizes::real_and_f64),
+    ("half", sizes::half),
+    ("power", tables::power),
+    ("columns", columns::table),
+    ("pipelines", pipelines::beside_cufft),
+    ("log-mel", pipelines::beside_pytorch),
+    ("plans", plans::large_shapes),
+    ("plan-sample", plans::sample),
+    ("plan-pipelines", pipelines::of_plans),
+    ("launches", launches::table),
 ];
 
 fn main() -> Result<()> {

@@ -1,16 +1,17 @@
-//! The other contenders: a device copy, cuFFT and cuFFTDx. They run on their own stream and buffers.
+//! The other contenders: a device copy, cuFFT, cuFFTDx and VkFFT. They run on their own stream and buffers.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use cudarc::cufft::sys::{self as cufft, cufftType};
-use cudarc::cufft::{CudaFft, result::CufftError};
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 use cudarc::driver::{CudaContext, CudaModule, CudaStream, LaunchConfig, PushKernelArg, result};
 use cudarc::nvrtc::Ptx;
 use fft_oracle::{Precision, Transform};
+use libloading::Library;
 
+use crate::cufft::{Batch, Plan};
+use crate::vkfft;
 use crate::workload::{POINTS, Workload};
 
 /// Room after the peers' rows. cuFFTDx's kernels check no bounds, and their last block may be partly filled.
@@ -29,19 +30,20 @@ pub type Launch = Box<dyn Fn(Buffers) -> Result<()>>;
 
 pub struct Peers {
     pub stream: Arc<CudaStream>,
-    /// Where `peers/cufftdx.cu` is compiled for each size.
-    cubins: PathBuf,
+    /// Where the sources in `peers` are compiled to.
+    folder: PathBuf,
+    vkfft: &'static Library,
 }
 
 impl Peers {
-    pub fn open(cubins: &Path) -> Result<Self> {
+    pub fn open(folder: &Path) -> Result<Self> {
         // SAFETY: it loads NVIDIA's library.
-        let present = unsafe { cufft::is_culib_present() };
+        let present = unsafe { cudarc::cufft::sys::is_culib_present() };
         ensure!(present, "the benchmarks need cuFFT, and libcufft is not on the library path");
         let context = CudaContext::new(0)?;
         // SAFETY: the peers use one stream. Events would be charged to their time.
         unsafe { context.disable_event_tracking() };
-        Ok(Self { stream: context.new_stream()?, cubins: cubins.into() })
+        Ok(Self { stream: context.new_stream()?, folder: folder.into(), vkfft: vkfft::open(folder)? })
     }
 
     pub fn copy(&self, bytes: usize) -> Launch {
@@ -50,38 +52,23 @@ impl Peers {
         Box::new(move |at| Ok(unsafe { result::memcpy_dtod_async(at.output, at.input, bytes, stream.cu_stream()) }?))
     }
 
+    /// Buffers of half precision have arithmetic of the same type.
     pub fn cufft(&self, transform: Transform, workload: &Workload) -> Result<Launch> {
-        use cufftType::*;
-        let kind = match (workload.precision, transform) {
-            (Precision::F32, Transform::R2c) => CUFFT_R2C,
-            (Precision::F32, Transform::C2r) => CUFFT_C2R,
-            (Precision::F32, _) => CUFFT_C2C,
-            (Precision::F64, Transform::R2c) => CUFFT_D2Z,
-            (Precision::F64, Transform::C2r) => CUFFT_Z2D,
-            (Precision::F64, _) => CUFFT_Z2Z,
-        };
-        let plan = CudaFft::plan_1d(workload.size as i32, kind, workload.rows() as i32, self.stream.clone())?;
-        let sign = if transform == Transform::Inverse { 1 } else { -1 };
-        Ok(Box::new(move |Buffers { input, output, .. }| {
-            // SAFETY: the race's buffers have the plan's types and rows.
-            let status = unsafe {
-                match kind {
-                    CUFFT_R2C => cufft::cufftExecR2C(plan.handle(), input as _, output as _),
-                    CUFFT_C2R => cufft::cufftExecC2R(plan.handle(), input as _, output as _),
-                    CUFFT_C2C => cufft::cufftExecC2C(plan.handle(), input as _, output as _, sign),
-                    CUFFT_D2Z => cufft::cufftExecD2Z(plan.handle(), input as _, output as _),
-                    CUFFT_Z2D => cufft::cufftExecZ2D(plan.handle(), input as _, output as _),
-                    CUFFT_Z2Z => cufft::cufftExecZ2Z(plan.handle(), input as _, output as _, sign),
-                }
-            };
-            Ok::<_, CufftError>(status.result()?).context("cuFFT failed")
-        }))
+        let Workload { precision, size, .. } = *workload;
+        let batch = Batch { transform, precision, shape: vec![size], rows: workload.rows(), input_distance: None };
+        let plan = Plan::new(&self.stream, &batch, Vec::new())?;
+        // SAFETY: the race's buffers have the plan's types and rows.
+        Ok(Box::new(move |at| unsafe { plan.run(at.input, at.output) }))
+    }
+
+    pub fn vkfft(&self, workload: &Workload) -> Result<Launch> {
+        vkfft::forward(self.vkfft, self.stream.cu_stream(), workload)
     }
 
     /// Three passes: forward, multiply and inverse.
     pub fn cufft_convolution(&self, workload: &Workload) -> Result<Launch> {
         let [forward, inverse] = [self.cufft(Transform::Forward, workload)?, self.cufft(Transform::Inverse, workload)?];
-        let (multiply, stream) = (self.module(workload)?.load_function("multiply")?, self.stream.clone());
+        let (multiply, stream) = (self.module_for(workload)?.load_function("multiply")?, self.stream.clone());
         let shape =
             LaunchConfig { grid_dim: ((POINTS / 2 / 256) as u32, 1, 1), block_dim: (256, 1, 1), shared_mem_bytes: 0 };
         Ok(Box::new(move |at| {
@@ -98,7 +85,7 @@ impl Peers {
         names: impl IntoIterator<Item = String>,
         workload: &Workload,
     ) -> Result<Vec<(String, Launch)>> {
-        let module = self.module(workload)?;
+        let module = self.module_for(workload)?;
         let mut variants = Vec::new();
         for name in names {
             let shape = self.stream.clone_dtoh(&module.get_global(&format!("{name}_shape"), &self.stream)?)?;
@@ -126,11 +113,17 @@ impl Peers {
         Ok(variants)
     }
 
-    fn module(&self, workload: &Workload) -> Result<Arc<CudaModule>> {
+    fn module_for(&self, workload: &Workload) -> Result<Arc<CudaModule>> {
         let real = if workload.precision == Precision::F32 { "float" } else { "double" };
-        let file = self.cubins.join(format!("{real}_{}.cubin", workload.size));
-        let cubin = std::fs::read(&file)
-            .with_context(|| format!("no {}; `cargo xtask gpu-bundle` makes it", file.display()))?;
-        Ok(self.stream.context().load_module(Ptx::from_binary(cubin))?)
+        self.module(&format!("{real}_{}.cubin", workload.size))
+    }
+
+    pub fn module(&self, name: &str) -> Result<Arc<CudaModule>> {
+        Ok(self.stream.context().load_module(Ptx::from_binary(self.file(name)?))?)
+    }
+
+    pub fn file(&self, name: &str) -> Result<Vec<u8>> {
+        let file = self.folder.join(name);
+        std::fs::read(&file).with_context(|| format!("no {}; `cargo xtask gpu-bundle` makes it", file.display()))
     }
 }

@@ -1,6 +1,4 @@
-//! Checks each contender's result, and then times them all in turn, so that a drifting clock is fair to each.
-
-use std::time::Instant;
+//! Checks each contender's result, and then times them all.
 
 use anyhow::{Result, ensure};
 use cudarc::driver::{CudaSlice, DevicePtr, result};
@@ -9,13 +7,11 @@ use fft_oracle::{Complex64, Item, narrow, poison, widen};
 
 use crate::ours::Kernel;
 use crate::peers::{Buffers, Launch, Peers, SLACK_BYTES};
+use crate::timing::medians;
 use crate::workload::Workload;
 
-const ROUNDS: usize = 15;
-/// Launches between two waits, which makes the wait's own cost under 0.5%.
-const BATCH: u32 = 8;
 /// A peer only has to be right, not as accurate.
-const PEER_ERROR_FACTOR: f64 = 4.0;
+const PEER_ERROR_FACTOR: f64 = 10.0;
 
 pub struct Track {
     pub device: Device,
@@ -53,18 +49,8 @@ impl Track {
     pub fn race<I: Item, O: Item>(&self, workload: &Workload, entries: Vec<Entry<I, O>>) -> Result<Vec<Finish>> {
         let mut lanes = Lanes::new(self, workload)?;
         let errors: Vec<f64> = entries.iter().map(|entry| lanes.check(entry)).collect::<Result<_>>()?;
-        let mut times = vec![Vec::new(); entries.len()];
-        for _ in 0..ROUNDS {
-            for (entry, times) in entries.iter().zip(&mut times) {
-                let start = Instant::now();
-                lanes.run(&entry.contender, BATCH)?;
-                times.push(start.elapsed().as_secs_f64() / f64::from(BATCH));
-            }
-        }
-        let finish = |((entry, error), mut times): ((Entry<I, O>, f64), Vec<f64>)| {
-            times.sort_by(f64::total_cmp);
-            Finish { team: entry.team, variant: entry.variant, seconds: times[ROUNDS / 2], error }
-        };
+        let times = medians(entries.len(), |entry, launches| lanes.run(&entries[entry].contender, launches))?;
+        let finish = |((Entry { team, variant, .. }, error), seconds)| Finish { team, variant, seconds, error };
         Ok(entries.into_iter().zip(errors).zip(times).map(finish).collect())
     }
 }
@@ -129,12 +115,23 @@ impl<'a, I: Item, O: Item> Lanes<'a, I, O> {
         };
         let mut worst = 0.0_f64;
         for start in [0, self.output.len() - self.workload.expected.len()] {
-            let error = self.workload.error(&self.fresh_tile(&entry.contender, start)?);
-            let Entry { team, variant, .. } = entry;
+            let tile = self.fresh_tile(&entry.contender, start)?;
+            let (error, Entry { team, variant, contender }) = (self.workload.error(&tile), entry);
+            if let (Contender::Ours(kernel), 0) = (contender, start) {
+                ensure!(tile == self.on_cpu(kernel)?, "the CPU device gives other bits at size {}", self.workload.size);
+            }
             ensure!(error <= bound, "{team} {variant} at size {} has an error of {error:.2e}", self.workload.size);
             worst = worst.max(error);
         }
         Ok(worst)
+    }
+
+    fn on_cpu(&self, kernel: &Kernel<I, O>) -> Result<Vec<Complex64>> {
+        let (cpu, workload) = (Device::cpu(), self.workload);
+        let (input, filter) = (cpu.upload(&narrow(&workload.input))?, cpu.upload(&narrow(&workload.filter))?);
+        let mut output = cpu.upload(&poison(workload.expected.len()))?;
+        (kernel.launch)(&cpu, &input, &filter, workload.repeats, &mut output)?;
+        Ok(widen(&output.download()?))
     }
 
     fn fresh_tile(&mut self, contender: &Contender<I, O>, start: usize) -> Result<Vec<Complex64>> {

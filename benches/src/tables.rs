@@ -1,4 +1,4 @@
-//! The benchmarks on a GPU. Each prints one table of docs/performance.md.
+//! The benchmarks beside cuFFTDx. Each prints one table of docs/performance.md.
 
 use anyhow::Result;
 use fft_oracle::{Item, Precision, Transform, fftw_error};
@@ -8,10 +8,11 @@ use crate::ours::{Kernel, by_size};
 use crate::race::{Contender, Entry, Finish, Track, best};
 use crate::workload::{POINTS, Workload};
 
-const OURS: &str = "fft-kernel";
-const CUFFT: &str = "cuFFT";
+pub const OURS: &str = "fft-kernel";
+pub const CUFFT: &str = "cuFFT";
 const CUFFTDX: &str = "cuFFTDx";
-const COPY: &str = "copy";
+pub const VKFFT: &str = "VkFFT";
+pub const COPY: &str = "copy";
 
 pub fn header(title: &str, columns: &[&str]) {
     println!("\n### {title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
@@ -36,7 +37,7 @@ fn entries<'a, I, O>(
 }
 
 /// Adds cuFFT and the copy, and gives the finishes with the libraries' times over the copy's.
-fn against_copy<I: Item, O: Item>(
+pub fn against_copy<I: Item, O: Item>(
     track: &Track,
     workload: &Workload,
     mut entries: Vec<Entry<I, O>>,
@@ -52,11 +53,12 @@ fn against_copy<I: Item, O: Item>(
 
 /// A cell for each library that took part.
 fn cells(finishes: &[Finish], cell: impl Fn(&'static str) -> String) -> String {
-    let present = [OURS, CUFFTDX, CUFFT].into_iter().filter(|&team| finishes.iter().any(|finish| finish.team == team));
+    let present =
+        [OURS, CUFFTDX, CUFFT, VKFFT].into_iter().filter(|&team| finishes.iter().any(|finish| finish.team == team));
     present.map(cell).collect::<Vec<_>>().join(" | ")
 }
 
-fn errors(finishes: &[Finish], workload: &Workload) -> String {
+pub fn errors(finishes: &[Finish], workload: &Workload) -> String {
     cells(finishes, |team| format!("{:.2}", best(finishes, team).error / fftw_error(workload.size, workload.precision)))
 }
 
@@ -94,6 +96,17 @@ pub fn convolution(track: &Track) -> Result<()> {
         let entries = entries(track, &workload, &ours, ["convolve_0_0".into()])?;
         let (_, times) = against_copy(track, &workload, entries, track.peers.cufft_convolution(&workload)?)?;
         println!("| {size} | {times} |");
+    }
+    Ok(())
+}
+
+pub fn power(track: &Track) -> Result<()> {
+    header("Hann window, R2C and power: time over the copy's", &["N", OURS]);
+    for kernel in kernels::power::ALL {
+        let entries = [(OURS, Contender::Ours(kernel)), (COPY, Contender::Copy)];
+        let entries = entries.map(|(team, contender)| Entry { team, variant: String::new(), contender });
+        let finishes = track.race(&Workload::power(kernel.size), entries.into())?;
+        println!("| {} | {:.2} |", kernel.size, finishes[0].seconds / finishes[1].seconds);
     }
     Ok(())
 }
@@ -160,30 +173,6 @@ pub fn forms(track: &Track) -> Result<()> {
         let finishes = track.race(&workload, vec![entry(same.expect("`repeat` has it")), entry(by_hand)])?;
         let [function, structure] = [0, 1].map(|index| complex_flops(&workload) / finishes[index].seconds / 1e12);
         println!("| {size} | {ept} | {function:.1} | {structure:.1} | {:.3} |", structure / function);
-    }
-    Ok(())
-}
-
-pub fn other_sizes(track: &Track) -> Result<()> {
-    header(
-        "Other sizes through memory: time over the copy's, and error over FFTW's",
-        &["Transform", "N", OURS, CUFFT, "Error: fft-kernel", CUFFT],
-    );
-    size_rows(track, "C2C f32", Transform::Forward, kernels::any_size::ALL)?;
-    size_rows(track, "R2C f32", Transform::R2c, kernels::any_size_r2c::ALL)
-}
-
-fn size_rows<I: Item, O: Item>(
-    track: &Track,
-    label: &str,
-    transform: Transform,
-    kernels: &[Kernel<I, O>],
-) -> Result<()> {
-    for (size, ours) in by_size(kernels) {
-        let workload = Workload::once(transform, size, I::PRECISION);
-        let entries = vec![Entry { team: OURS, variant: String::new(), contender: Contender::Ours(ours[0]) }];
-        let (finishes, times) = against_copy(track, &workload, entries, track.peers.cufft(transform, &workload)?)?;
-        println!("| {label} | {size} | {times} | {} |", errors(&finishes, &workload));
     }
     Ok(())
 }

@@ -24,7 +24,8 @@ impl Workload {
         let mut input = transform.random_rows(size, steady_rows(size), precision, 1);
         if transform == Transform::C2r {
             // The peers' results are undefined otherwise.
-            input.chunks_mut(size / 2 + 1).for_each(|row| (row[0].im, row[size / 2].im) = (0.0, 0.0));
+            let nyquist = if size.is_multiple_of(2) { size / 2 } else { 0 };
+            input.chunks_mut(size / 2 + 1).for_each(|row| (row[0].im, row[nyquist].im) = (0.0, 0.0));
         }
         let (expected, filter) =
             (transform.apply(size, &input), Transform::Forward.random_rows(size, 1, Precision::F32, 2));
@@ -35,6 +36,15 @@ impl Workload {
         let forward = Self::once(Transform::Forward, size, Precision::F32);
         let product: Vec<_> = forward.expected.iter().zip(forward.filter.iter().cycle()).map(|(z, h)| z * h).collect();
         Self { expected: Transform::Inverse.apply(size, &product), transforms: 2, plain: None, ..forward }
+    }
+
+    /// A Hann window, R2C and each bin's power, which doubles the error.
+    pub fn power(size: usize) -> Self {
+        let plain = Self::once(Transform::R2c, size, Precision::F32);
+        let hann = (0..size).map(|n| (std::f64::consts::PI * n as f64 / size as f64).sin().powi(2)).cycle();
+        let bins =
+            Transform::R2c.apply(size, &Vec::from_iter(plain.input.iter().zip(hann).map(|(x, weight)| x * weight)));
+        Self { expected: bins.iter().map(|z| z.norm_sqr().into()).collect(), transforms: 2, plain: None, ..plain }
     }
 
     /// Ten transforms, taken from `cycle` in turn.

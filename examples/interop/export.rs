@@ -7,6 +7,7 @@
 mod kernels;
 
 use anyhow::{Context, Result};
+use fft_kernel::ParameterKind;
 use serde_json::json;
 
 fn main() -> Result<()> {
@@ -14,7 +15,7 @@ fn main() -> Result<()> {
     let kernel = &kernels::power::INFO;
     let shape = kernel.launch_shape(rows).context("an FFT kernel has a shape")?;
     let parameters =
-        kernel.parameters().into_iter().map(|parameter| json!({ "name": parameter.name, "bytes": parameter.bytes }));
+        kernel.parameters().into_iter().map(|parameter| json!({ "name": parameter.name, "bytes": parameter.bytes, "unused": parameter.kind == ParameterKind::Unused }));
     let description = json!({
         "ptx": kernel.ptx()?,
         "entry": kernel.entry(),

@@ -31,6 +31,9 @@ def main() -> None:
         "gain": np.float32(GAIN),
         "power": power,
     }
+    for parameter in kernel["parameters"]:
+        if parameter["unused"]:
+            values[parameter["name"]] = np.zeros(1, [("bytes", np.uint8, parameter["bytes"])])
     arguments = tuple(values[parameter["name"]] for parameter in kernel["parameters"])
     function(tuple(kernel["grid"]), tuple(kernel["block"]), arguments, kernel["shared_bytes"])
     if panic_flag.item():

@@ -10,13 +10,14 @@ mod kernels;
 mod tests;
 
 use std::f64::consts::{PI, TAU};
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use fft_examples::cli;
 use fft_examples::picture::{Axis, HeatMap};
 use fft_examples::wav::{self, Recording};
-use fft_kernel::{Description, Device};
+use fft_kernel::{Description, Device, Edges, View};
 
 use kernels::levels;
 
@@ -28,50 +29,39 @@ const COLUMNS: usize = 1024;
 const BATCH: usize = 8192;
 
 fn main() -> ExitCode {
-    run().inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    cli::main(run)
 }
 
-fn run() -> Result<()> {
-    let Ok([input, output]) =
-        <[PathBuf; 2]>::try_from(std::env::args_os().skip(1).map(PathBuf::from).collect::<Vec<_>>())
-    else {
-        bail!("usage: spectrogram IN.wav OUT.png, or spectrogram --demo OUT.png");
-    };
-    fft_examples::output::check_distinct(&output, &input)?;
+fn run(device: &Device, arguments: Vec<OsString>) -> Result<()> {
+    let [input, output] = cli::paths(arguments, "spectrogram IN.wav OUT.png, or spectrogram --demo OUT.png")?;
     let recording = if input.as_os_str() == "--demo" { synthesize() } else { wav::read(&input)? };
-    let device = Device::best()?;
-    let columns = spectrogram(&device, &recording.samples)?;
+    let columns = spectrogram(device, &recording.mono())?;
 
     let (rate, loudest) = (f64::from(recording.rate), columns.iter().flatten().copied().fold(-100.0, f32::max));
     let top = (f64::from(loudest) / 10.0).ceil() * 10.0;
     let picture = HeatMap {
         title: &format!("Spectrogram: Hann window of {FRAME} samples at {rate} Hz"),
-        x: Axis { label: "Time (s)", range: 0.0..recording.samples.len() as f64 / rate },
+        x: Axis { label: "Time (s)", range: 0.0..recording.duration() as f64 / rate },
         y: Axis { label: "Frequency (kHz)", range: 0.0..rate / 2000.0 },
         colour: Axis { label: "Level (dB of full scale)", range: top - 100.0..top },
         columns: &columns,
     };
-    picture.save(&output)?;
-    println!("wrote {}, computed on {device}", output.display());
-    Ok(())
+    picture.save(&output)
 }
 
 /// The level of each bin over time. Frames overlap by half or more, and a column keeps the peaks of its frames.
 fn spectrogram(device: &Device, samples: &[f32]) -> Result<Vec<Vec<f32>>> {
-    let hann: Vec<f32> = (0..FRAME).map(|n| (PI * n as f64 / FRAME as f64).sin().powi(2) as f32).collect();
-    let window = device.upload(&hann)?;
     let hop = (samples.len() / COLUMNS).clamp(1, FRAME / 2);
     let frames = samples.len().div_ceil(hop);
-    // Frame f is centred on sample f · hop, with silence past the ends.
-    let sample =
-        |frame: usize, n: usize| samples.get((frame * hop + n).wrapping_sub(FRAME / 2)).copied().unwrap_or(0.0);
 
     let mut columns = vec![vec![f32::MIN; BINS]; frames.min(COLUMNS)];
     for first in (0..frames).step_by(BATCH) {
         let batch = first..frames.min(first + BATCH);
-        let rows: Vec<f32> = batch.clone().flat_map(|frame| (0..FRAME).map(move |n| sample(frame, n))).collect();
-        let mut decibels = device.zeros(batch.len() * BINS)?;
-        levels::launch(device, &device.upload(&rows)?, &window, &mut decibels)?;
+        // Frame f is centred on sample f · hop, with silence past the ends.
+        let (start, end) = ((first * hop).saturating_sub(FRAME / 2), samples.len().min(batch.end * hop + FRAME / 2));
+        let view = View::one_row().frames(FRAME, hop, Edges::Zeros((FRAME / 2).saturating_sub(first * hop), FRAME));
+        let (part, mut decibels) = (device.upload(&samples[start..end])?, device.zeros(batch.len() * BINS)?);
+        levels::launch_rows(device, batch.len(), view.of(&part), &mut decibels)?;
 
         for (frame, levels) in batch.zip(decibels.download()?.chunks(BINS)) {
             let column = &mut columns[frame * frames.min(COLUMNS) / frames];
@@ -92,5 +82,5 @@ fn synthesize() -> Recording {
         let click = if n % rate == rate / 2 { 0.5 } else { 0.0 };
         (sweep + note * (PI * t / 6.0).sin().powi(4) + click) as f32
     };
-    Recording { samples: (0..6 * rate).map(sample).collect(), rate }
+    Recording { samples: (0..6 * rate).map(sample).collect(), channels: 1, rate }
 }

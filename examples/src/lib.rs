@@ -1,5 +1,9 @@
 //! The file handling that the examples share, so that each can be about its kernel.
 
-pub mod output;
+pub mod cli;
+pub mod noise;
+pub mod npy;
 pub mod picture;
 pub mod wav;
+
+pub use fft_files::output;

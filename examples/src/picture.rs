@@ -1,4 +1,4 @@
-//! Draws a grid of values as a PNG, with labelled axes and a colour scale.
+//! Draws a grid of values or some curves as a PNG, with labelled axes.
 
 use std::ops::Range;
 use std::path::Path;
@@ -7,8 +7,10 @@ use anyhow::{Result, anyhow};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::colors::colormaps::ViridisRGB;
+use plotters::style::full_palette::{BLUE_700, ORANGE_800};
 
 const SIZE: (u32, u32) = (1280, 680);
+const FONT: (&str, u32) = ("sans-serif", 17);
 const SCALE_WIDTH: u32 = 130;
 
 /// A quantity and its extent.
@@ -36,22 +38,13 @@ pub struct HeatMap<'a> {
 impl HeatMap<'_> {
     /// Where a pixel covers several values it shows the greatest, so that no peak is lost.
     pub fn save(&self, path: &Path) -> Result<()> {
-        plotters::style::register_font("sans-serif", FontStyle::Normal, dejavu::sans::regular())
-            .map_err(|_| anyhow!("the built-in font is damaged"))?;
-        let mut pixels = vec![u8::MAX; (3 * SIZE.0 * SIZE.1) as usize];
-        {
-            let whole = BitMapBackend::with_buffer(&mut pixels, SIZE).into_drawing_area();
-            let (map, scale) = whole.titled(self.title, ("sans-serif", 24))?.split_horizontally(SIZE.0 - SCALE_WIDTH);
+        draw(path, self.title, |area| {
+            let (map, scale) = area.split_horizontally(SIZE.0 - SCALE_WIDTH);
             self.panel(&map, Some(&self.x), &self.y, self.columns)?;
             let Range { start, end } = self.colour.range;
             let ramp = (0..256).map(|step| (start + (end - start) * f64::from(step) / 255.0) as f32).collect();
-            self.panel(&scale, None, &self.colour, &[ramp])?;
-        }
-        let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(&mut file, SIZE.0, SIZE.1);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.write_header()?.write_image_data(&pixels)?;
-        crate::output::write(path, &file)
+            self.panel(&scale, None, &self.colour, &[ramp])
+        })
     }
 
     fn panel(
@@ -67,7 +60,7 @@ impl HeatMap<'_> {
             .y_label_area_size(80)
             .build_cartesian_2d(x.map_or(0.0..1.0, |x| x.range.clone()), y.range.clone())?;
         let mut axes = chart.configure_mesh();
-        axes.disable_mesh().label_style(("sans-serif", 17)).y_desc(y.label);
+        axes.disable_mesh().label_style(FONT).y_desc(y.label);
         match x {
             Some(x) => axes.x_desc(x.label).draw()?,
             None => axes.disable_x_axis().draw()?,
@@ -83,6 +76,63 @@ impl HeatMap<'_> {
         }
         Ok(())
     }
+}
+
+/// Curves over one axis.
+pub struct Curves<'a> {
+    /// The heading.
+    pub title: &'a str,
+    /// Each curve's values are evenly spaced over it, from its start up to its end.
+    pub x: Axis<'a>,
+    /// The values' axis.
+    pub y: Axis<'a>,
+    /// Each with its name.
+    pub curves: &'a [(&'a str, &'a [f32])],
+}
+
+impl Curves<'_> {
+    /// Draws them with a legend.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        draw(path, self.title, |area| {
+            let mut chart = ChartBuilder::on(area);
+            chart.margin(24).x_label_area_size(48).y_label_area_size(70);
+            let mut chart = chart.build_cartesian_2d(self.x.range.clone(), self.y.range.clone())?;
+            let mut axes = chart.configure_mesh();
+            axes.max_light_lines(0).label_style(FONT).x_desc(self.x.label).y_desc(self.y.label).draw()?;
+            let Range { start, end } = self.x.range;
+            for ((name, values), colour) in self.curves.iter().zip([BLUE_700, ORANGE_800].into_iter().cycle()) {
+                let point =
+                    |(index, &value)| (start + (end - start) * index as f64 / values.len() as f64, f64::from(value));
+                let style = colour.stroke_width(2);
+                let series = chart
+                    .draw_series([PathElement::new(Vec::from_iter(values.iter().enumerate().map(point)), style)])?;
+                series.label(*name).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+            }
+            let mut legend = chart.configure_series_labels();
+            Ok(legend.position(SeriesLabelPosition::UpperLeft).label_font(FONT).background_style(WHITE).draw()?)
+        })
+    }
+}
+
+/// The columns of a grid that is stored row by row.
+pub fn columns<T: Copy + Into<f32>>(grid: &[T], width: usize) -> Vec<Vec<f32>> {
+    (0..width).map(|x| grid[x..].iter().step_by(width).map(|&value| value.into()).collect()).collect()
+}
+
+fn draw(
+    path: &Path,
+    title: &str,
+    contents: impl FnOnce(&DrawingArea<BitMapBackend, Shift>) -> Result<()>,
+) -> Result<()> {
+    plotters::style::register_font(FONT.0, FontStyle::Normal, dejavu::sans::regular())
+        .map_err(|_| anyhow!("the built-in font is damaged"))?;
+    let mut pixels = vec![u8::MAX; (3 * SIZE.0 * SIZE.1) as usize];
+    contents(&BitMapBackend::with_buffer(&mut pixels, SIZE).into_drawing_area().titled(title, (FONT.0, 24))?)?;
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, SIZE.0, SIZE.1);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.write_header()?.write_image_data(&pixels)?;
+    crate::output::write(path, &file)
 }
 
 /// The items under one of `pixels`: at least one.

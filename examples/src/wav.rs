@@ -1,23 +1,59 @@
-//! Reads WAV files as recorders and converters really write them.
+//! Reads WAV files as recorders and converters really write them, and writes them.
 //!
-//! hound is not used because it refuses odd-sized chunks, streamed lengths and 64-bit floats.
+//! hound only writes, because it refuses odd-sized chunks, streamed lengths and 64-bit floats.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use hound::{SampleFormat, WavSpec, WavWriter};
 
 /// What a RIFF file's 32-bit lengths can describe.
 const MAX_BYTES: u64 = 1 << 32;
 
-/// A recording, with its channels averaged.
+/// A recording.
 #[derive(Debug)]
 pub struct Recording {
-    /// Full scale is ±1.
+    /// One of each channel in turn. Full scale is ±1.
     pub samples: Vec<f32>,
-    /// Samples a second.
+    /// At least one.
+    pub channels: usize,
+    /// Samples a second, in each channel.
     pub rate: u32,
+}
+
+impl Recording {
+    /// The samples in each channel.
+    pub fn duration(&self) -> usize {
+        self.samples.len() / self.channels
+    }
+
+    /// The mean of the channels.
+    pub fn mono(&self) -> Vec<f32> {
+        let mean = |instant: &[f32]| instant.iter().copied().map(f64::from).sum::<f64>() / self.channels as f64;
+        self.samples.chunks(self.channels).map(|instant| mean(instant) as f32).collect()
+    }
+
+    /// Writes it as 32-bit floats, which may exceed full scale.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let failed = || format!("cannot write {}", path.display());
+        let (bytes, second) = (4 * self.samples.len() as u64, 4 * self.channels as u64 * u64::from(self.rate));
+        ensure!(bytes + 128 < MAX_BYTES, "{}: it would have {bytes} bytes, and a WAV file holds 4 GiB", failed());
+        ensure!(second < MAX_BYTES && self.channels < 1 << 14, "{}: a WAV file cannot state its format", failed());
+        ensure!(
+            self.samples.iter().all(|sample| sample.is_finite()),
+            "{}: its samples overflow 32-bit floats",
+            failed()
+        );
+        let (channels, sample_format) = (self.channels as u16, SampleFormat::Float);
+        let mut file = Cursor::new(Vec::new());
+        let spec = WavSpec { channels, sample_rate: self.rate, bits_per_sample: 32, sample_format };
+        let mut writer = WavWriter::new(&mut file, spec)?;
+        self.samples.iter().try_for_each(|&sample| writer.write_sample(sample))?;
+        writer.finalize()?;
+        crate::output::write(path, file.get_ref())
+    }
 }
 
 struct Format {
@@ -27,7 +63,7 @@ struct Format {
     decode: fn(&[u8]) -> f64,
 }
 
-/// Reads integer samples of 8 to 32 bits, or floats of 32 or 64, from a file of up to 4 GiB.
+/// Reads integer samples of 8 to 32 bits, floats of 32 or 64, A-law or µ-law, from a file of up to 4 GiB.
 pub fn read(path: &Path) -> Result<Recording> {
     load(path).and_then(|chunks| parse(&chunks)).with_context(|| format!("cannot read {}", path.display()))
 }
@@ -65,7 +101,7 @@ fn parse(mut chunks: &[u8]) -> Result<Recording> {
                 let data = rest.get(..length);
                 let data =
                     data.with_context(|| format!("it is cut short: {} of {length} bytes of samples", rest.len()))?;
-                return format.context("its samples come before their format")?.mix(data);
+                return format.context("its samples come before their format")?.decode_all(data);
             }
             _ => {}
         }
@@ -85,10 +121,17 @@ fn unsigned(bytes: &[u8]) -> usize {
     bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))
 }
 
+/// The sign, the exponent and the mantissa of a sample in one of G.711's codes.
+fn telephone_fields(code: u8) -> (f64, u8, u16) {
+    (if code >= 0x80 { 1.0 } else { -1.0 }, code >> 4 & 7, u16::from(code & 15))
+}
+
 impl Format {
     fn parse(chunk: &[u8]) -> Result<Self> {
         const INTEGER: usize = 1;
         const FLOAT: usize = 3;
+        const A_LAW: usize = 6;
+        const MU_LAW: usize = 7;
         const EXTENSIBLE: usize = 0xFFFE;
         let field = |range| chunk.get(range).map(unsigned).context("its format is too short");
         let encoding = if field(0..2)? == EXTENSIBLE { field(24..26)? } else { field(0..2)? };
@@ -101,6 +144,15 @@ impl Format {
             (INTEGER, 2..=4) => |bytes| f64::from((unsigned(bytes) << (32 - 8 * bytes.len())) as i32) / 2_f64.powi(31),
             (FLOAT, 4) => |bytes| f32::from_bits(unsigned(bytes) as u32).into(),
             (FLOAT, 8) => |bytes| f64::from_bits(unsigned(bytes) as u64),
+            (A_LAW, 1) => |bytes| {
+                let (sign, exponent, mantissa) = telephone_fields(bytes[0] ^ 0x55);
+                sign * f64::from(if exponent == 0 { 2 * mantissa + 1 } else { (2 * mantissa + 33) << (exponent - 1) })
+                    / 4096.0
+            },
+            (MU_LAW, 1) => |bytes| {
+                let (sign, exponent, mantissa) = telephone_fields(bytes[0] ^ 0x7F);
+                sign * f64::from(((2 * mantissa + 33) << exponent) - 33) / 8192.0
+            },
             (INTEGER | FLOAT, _) => {
                 bail!("its samples have {bits} bits; integers may have 8 to 32, and floats 32 or 64")
             }
@@ -109,14 +161,14 @@ impl Format {
         Ok(Self { channels, rate, sample_bytes, decode })
     }
 
-    fn mix(&self, data: &[u8]) -> Result<Recording> {
-        let mean = |frame: &[u8]| frame.chunks(self.sample_bytes).map(self.decode).sum::<f64>() / self.channels as f64;
+    fn decode_all(&self, data: &[u8]) -> Result<Recording> {
+        let whole = data.len() - data.len() % (self.channels * self.sample_bytes);
         let samples: Vec<f32> =
-            data.chunks_exact(self.channels * self.sample_bytes).map(|frame| mean(frame) as f32).collect();
+            data[..whole].chunks(self.sample_bytes).map(|bytes| (self.decode)(bytes) as f32).collect();
         ensure!(!samples.is_empty(), "it has no samples");
         if let Some(index) = samples.iter().position(|sample| !sample.is_finite()) {
             bail!("sample {index} is {}", samples[index]);
         }
-        Ok(Recording { samples, rate: self.rate })
+        Ok(Recording { samples, channels: self.channels, rate: self.rate })
     }
 }

@@ -49,12 +49,23 @@ fn every_sample_format_and_channel_count_is_read() {
     let formats = [8, 16, 24, 32].map(|bits| (SampleFormat::Int, bits)).into_iter().chain([(SampleFormat::Float, 32)]);
     for ((format, bits), channels) in formats.flat_map(|format| [1, 2, 64].map(|channels| (format, channels))) {
         let recording = read(&written(format, bits, channels)).unwrap();
-        assert_eq!(recording.samples, SIGNAL.map(|sample| sample / f32::from(channels)), "{bits} bits × {channels}");
+        assert_eq!(recording.mono(), SIGNAL.map(|sample| sample / f32::from(channels)), "{bits} bits × {channels}");
         assert_eq!(recording.rate, 22_051);
     }
     let mut doubles = patched(20, &[3]);
     doubles.splice(32.., [8, 0, 64, 0].into_iter().chain(*b"data\x08\0\0\0").chain(0.75_f64.to_le_bytes()));
     assert_eq!(read(&doubles).unwrap().samples, [0.75]);
+}
+
+#[test]
+fn telephone_codes_are_read() {
+    for (format, codes, values) in
+        [(6, [0xD5, 0x55, 0xAA, 0x42], [8, -8, 32256, -376]), (7, [0xFF, 0x7E, 0x80, 0x42], [0, -8, 32124, -1756])]
+    {
+        let mut file = patched(20, &[format]);
+        file.splice(32.., [1, 0, 8, 0].into_iter().chain(*b"data\x04\0\0\0").chain(codes));
+        assert_eq!(read(&file).unwrap().samples, values.map(|value: i16| f32::from(value) / 32768.0));
+    }
 }
 
 #[test]

@@ -33,6 +33,8 @@ const NOT_IN_CORE: [&str; 19] = [
 pub struct CompileError {
     message: String,
     place: Option<Place>,
+    /// For a rule that fft-device checks in a constant: the path of the kernel that broke it.
+    kernel: Option<String>,
 }
 
 struct Place {
@@ -57,7 +59,8 @@ impl CompileError {
         let error = |line: &str| {
             let message = serde_json::from_str::<Value>(line).ok()?.get_mut("message")?.take();
             let text = message["message"].as_str().filter(|_| message["level"] == "error")?;
-            Some(Self { message: text.into(), place: place(&message) })
+            let kernel = message["spans"][0]["label"].as_str().and_then(kernel_in);
+            Some(Self { message: text.into(), place: place(&message), kernel })
         };
         messages.lines().filter_map(error).collect()
     }
@@ -70,9 +73,26 @@ impl CompileError {
     }
 }
 
+/// A label names the constant that failed, as in "evaluation of `f::<mounted::kernels::name::Kernel<'_>>` failed".
+fn kernel_in(label: &str) -> Option<String> {
+    let (before, _) = label.strip_prefix("evaluation of ")?.split_once("::Kernel<")?;
+    Some(before.rsplit(['<', ' ', '`', '(']).next()?.trim_start_matches("mounted::").into())
+}
+
+/// Such an error's place is in fft-device, which would not help.
+fn broken_rule(error: &CompileError, extents: &[Extent]) -> Option<Failure> {
+    let (rule, path) = (error.message.strip_prefix("evaluation panicked: ")?, error.kernel.as_ref()?);
+    let named = Vec::from_iter(extents.iter().filter(|extent| path.rsplit("::").next() == Some(&extent.name)));
+    let reporter = if let [only] = named[..] { Some(only.key.clone()) } else { None };
+    Some(Failure { reporter, position: None, gpu_only: false, message: format!("in `{path}`: {rule}") })
+}
+
 /// `errors` is not empty.
 pub fn failure(errors: &[CompileError], extents: &[Extent], source: &Source) -> Failure {
     let error = errors.iter().find(|error| error.missing_from_std().is_some()).unwrap_or(&errors[0]);
+    if let Some(failure) = broken_rule(error, extents) {
+        return failure;
+    }
     let in_file =
         || extents.iter().filter(|extent| error.place.as_ref().is_some_and(|place| place.file == extent.file));
     let line = error.place.as_ref().map_or(0, |place| place.line);

@@ -5,7 +5,8 @@
 
 use crate::factors::primes;
 use crate::graph::{Complex, Graph, ZERO};
-use crate::roots::Turn;
+use crate::options::Precision;
+use crate::roots::{Turn, Wide};
 
 /// A butterfly's twiddle: a root w that the thread loaded, times the constant exp(−2πi · shift / period).
 #[derive(Clone, Copy)]
@@ -36,6 +37,8 @@ pub(crate) fn dft(graph: &mut Graph, x: &[Complex], twiddle: Twiddle) -> Vec<Com
         let turned = x[1..].iter().zip(twiddle.powers).map(|(&z, &w)| graph.product(w, z));
         let x: Vec<Complex> = [x[0]].into_iter().chain(turned).collect();
         dft(graph, &x, NO_TWIDDLE)
+    } else if radix == 3 {
+        three(graph, x)
     } else if prime == radix {
         odd_prime(graph, x)
     } else {
@@ -81,6 +84,19 @@ fn odd_prime(graph: &mut Graph, x: &[Complex]) -> Vec<Complex> {
     bins
 }
 
+/// The same with one sine, √3/2, whose product fuses with both additions.
+///
+/// `f64` rounds that constant by half a unit, which would add up over the stages as a bias. There it is 1 − 0.134….
+fn three(graph: &mut Graph, x: &[Complex]) -> Vec<Complex> {
+    let (sum, difference) = (graph.sum(x[1], x[2]), graph.sum(x[1], -x[2]).quarter_turns(1));
+    let (even, sine) = (graph.scale_add(-0.5, sum, x[0]), -Turn::new(1, 3).wide_parts()[1]);
+    let (weight, odd) = match graph.precision {
+        Precision::F64 => (1.0, graph.scale_add((sine + Wide::from(-1)).rounded(), difference, difference)),
+        _ => (sine.rounded(), difference),
+    };
+    vec![graph.sum(sum, x[0]), graph.scale_add(weight, odd, even), graph.scale_add(-weight, odd, even)]
+}
+
 fn halve(graph: &mut Graph, x: &[Complex], twiddle: Twiddle) -> Vec<Complex> {
     let Twiddle { powers, shift, period } = twiddle;
     let squared = Twiddle { powers: powers.get(1..).unwrap_or_default(), shift: 2 * shift, period };
@@ -113,6 +129,12 @@ fn constant_pair(graph: &mut Graph, a: Complex, b: Complex, turn: Turn) -> (Comp
     let b = b.quarter_turns(quarters);
     if rest.is_none() {
         return (graph.sum(a, b), graph.sum(a, -b));
+    }
+    if graph.is_packed() {
+        // As many packed instructions, and no value on the way that is larger than the results.
+        let root = graph.root(rest);
+        let sum = graph.product_add(root, b, a);
+        return (sum, graph.scale_add(2.0, a, -sum));
     }
     let sheared = graph.scale_add(rest.slope(), b.quarter_turns(3), b);
     let [cos, _] = rest.parts();

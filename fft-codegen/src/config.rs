@@ -1,11 +1,10 @@
 //! Reads settings into a [`Config`], and holds the rules that need no plan to check.
 
 use crate::diagnosis::{Edit, Error};
-use crate::factors::largest_prime;
-use crate::hardware::{ARCHITECTURES, MAX_THREADS};
+use crate::hardware::{ARCHITECTURES, CLUSTER_SM, MAX_THREADS};
 use crate::options::{Dir, Exec, Kind, Layout, Norm, Precision, RealMode, Setting, Value};
 use crate::reader::{Reader, list};
-use crate::recipe::is_direct;
+use crate::sizes::Sizes;
 
 const OPTIONS: [&str; 12] = [
     "size",
@@ -21,13 +20,10 @@ const OPTIONS: [&str; 12] = [
     "block_dim",
     "sm",
 ];
+/// The most complex values of a row that a thread holds.
 pub(crate) const MAX_EPT: usize = 32;
 pub(crate) const UNSUPPORTED: &str = "this FFT configuration is not supported";
 const INCOMPLETE: &str = "FFT description is not complete";
-
-/// The complex values of the longest row, in bytes: for a block, and for one thread.
-const MAX_ROW_BYTES: usize = 128 * 1024;
-const MAX_THREAD_ROW_BYTES: usize = 512;
 
 /// What the user asked for. `None` leaves a choice to the planner.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,9 +57,9 @@ pub struct Config {
 
 impl Config {
     /// Checks each setting, and reports independent mistakes together.
-    pub(crate) fn new(settings: &[Setting]) -> Result<Self, Vec<Error>> {
+    pub(crate) fn new(settings: &[Setting], clusters: bool) -> Result<Self, Vec<Error>> {
         let mut reader = Reader::new(settings, &OPTIONS);
-        let config = read(&mut reader);
+        let config = read(&mut reader, clusters);
         reader.errors.sort_by_key(|error| error.site.setting());
         config.filter(|_| reader.errors.is_empty()).ok_or(reader.errors)
     }
@@ -72,19 +68,25 @@ impl Config {
     pub fn is_real(&self) -> bool {
         self.kind != Kind::C2c
     }
+
+    /// The greatest `ept`. Two real samples take the room of one complex value.
+    pub(crate) fn max_ept(&self) -> usize {
+        MAX_EPT << u32::from(self.is_real() && self.real_mode != Some(RealMode::Normal))
+    }
 }
 
-/// The longest complex FFT that a block does.
-pub(crate) fn longest_fft(precision: Precision) -> usize {
-    MAX_ROW_BYTES / precision.complex_bytes()
-}
-
-fn read(reader: &mut Reader) -> Option<Config> {
+fn read(reader: &mut Reader, clusters: bool) -> Option<Config> {
     let kind = reader.choice("ty").map(|stated| stated.unwrap_or(Kind::C2c));
     let precision = reader.choice("precision").map(|stated| stated.unwrap_or(Precision::F32));
     let norm = reader.choice("norm").map(|stated| stated.unwrap_or(Norm::None));
-    let exec = reader.choice("exec").map(|stated| stated.unwrap_or(Exec::Block));
-    if exec == Some(Exec::Thread) {
+    let stated_exec = match reader.choice("exec") {
+        Some(Some(Exec::Cluster)) if !clusters => {
+            let cause = format!("{UNSUPPORTED}: a cluster needs the attribute on a function, not on a struct");
+            reader.refuse_for("exec", cause, [Exec::Block])
+        }
+        stated => stated,
+    };
+    if stated_exec == Some(Some(Exec::Thread)) {
         for option in ["ept", "ffts_per_block", "block_dim"] {
             reader.forbid(option, "with `exec = thread`, where one thread has the whole row");
         }
@@ -95,14 +97,20 @@ fn read(reader: &mut Reader) -> Option<Config> {
         }
     }
 
-    let size = size(reader, precision.unwrap_or(Precision::F32), exec, kind);
+    let real_mode = reader.choice("real_mode");
+    let folds = kind != Some(Kind::C2c) && real_mode != Some(Some(RealMode::Normal));
+    let sizes = Sizes { precision: precision.unwrap_or(Precision::F32), exec: stated_exec.flatten(), folds, clusters };
+    let size = size(reader, sizes);
+    let exec = stated_exec.and(size).and_then(|size| sizes.exec(size));
+    if exec == Some(Exec::Cluster) {
+        reader.forbid("block_dim", "in a cluster, whose blocks are all needed for one row");
+    }
     let dir = dir(reader, kind);
     let layout = layout(reader, size);
-    let real_mode = reader.choice("real_mode");
-    let ept = reader.number("ept", [2, MAX_EPT], |near| vec![1 << near.ilog2()]);
+    let ept = reader.number("ept", [2, MAX_EPT << u32::from(folds)], |near| vec![1 << near.ilog2()]);
     let [ffts_per_block, block_dim] =
         ["ffts_per_block", "block_dim"].map(|option| reader.number(option, [1, MAX_THREADS], |near| vec![near]));
-    let sm = sm(reader);
+    let sm = sm(reader, exec);
     Some(Config {
         size: size?,
         kind: kind?,
@@ -119,47 +127,22 @@ fn read(reader: &mut Reader) -> Option<Config> {
     })
 }
 
-fn size(reader: &mut Reader, precision: Precision, exec: Option<Exec>, kind: Option<Kind>) -> Option<usize> {
-    let in_thread = exec == Some(Exec::Thread);
-    let [block_most, thread_most] =
-        [MAX_ROW_BYTES, MAX_THREAD_ROW_BYTES].map(|bytes| bytes / precision.complex_bytes());
-    let most = if in_thread { thread_most } else { block_most };
-    // Bluestein's algorithm takes FFTs of twice the length, and a real signal of even size has half the points.
-    let works = |&size: &usize| {
-        is_direct(size, precision) || size <= block_most / 2 || kind != Some(Kind::C2c) && size.is_multiple_of(2)
-    };
-    let nearest = |size: usize| {
-        let mut sizes: Vec<usize> =
-            [(1..=size).rfind(works), (size..=most).find(works)].into_iter().flatten().collect();
-        sizes.dedup();
-        sizes
-    };
-    match reader.value("size") {
-        None => reader.refuse_for("size", format!("{INCOMPLETE}: it needs the transform's length"), [most.min(512)]),
-        Some(&Value::Number(size)) if size > most as i128 => {
-            let smaller = reader.set("size", most);
-            if !in_thread {
-                return reader.refuse(
-                    "size",
-                    format!("{UNSUPPORTED}: in {precision}, `size` is at most {most}"),
-                    [smaller],
-                );
-            }
-            let cause =
-                format!("{UNSUPPORTED}: one thread's registers hold at most {most} points in {precision}, not {size}");
-            reader.refuse("size", cause, [smaller, reader.set("exec", Exec::Block)])
+fn size(reader: &mut Reader, sizes: Sizes) -> Option<usize> {
+    let size = match reader.value("size") {
+        None => {
+            let cause = format!("{INCOMPLETE}: it needs the transform's length");
+            return reader.refuse_for("size", cause, [sizes.most().min(512)]);
         }
-        Some(_) => match reader.number("size", [1, most], nearest)?? {
-            size if works(&size) => Some(size),
-            size => {
-                let (prime, most) = (largest_prime(size), block_most / 2);
-                let cause = format!(
-                    "{UNSUPPORTED}: in {precision}, a size with a prime factor as large as {prime} is at most {most}"
-                );
-                reader.refuse_for("size", cause, nearest(size))
-            }
-        },
+        Some(&Value::Number(size)) if size > 0 => size,
+        Some(_) => return reader.number("size", [1, sizes.most()], |near| sizes.nearest(near))?,
+    };
+    let wanted = usize::try_from(size).unwrap_or(usize::MAX);
+    if sizes.exec(wanted).is_some() {
+        return Some(wanted);
     }
+    let mut fixes: Vec<Edit> = sizes.nearest(wanted).into_iter().map(|size| reader.set("size", size)).collect();
+    fixes.extend(Sizes { exec: None, ..sizes }.exec(wanted).map(|exec| reader.set("exec", exec)));
+    reader.refuse("size", format!("{UNSUPPORTED}: {}", sizes.fault(size)), fixes)
 }
 
 fn dir(reader: &mut Reader, kind: Option<Kind>) -> Option<Dir> {
@@ -192,7 +175,7 @@ fn layout(reader: &mut Reader, size: Option<usize>) -> Option<Layout> {
     }
 }
 
-fn sm(reader: &mut Reader) -> Option<Option<usize>> {
+fn sm(reader: &mut Reader, exec: Option<Exec>) -> Option<Option<usize>> {
     let known = ARCHITECTURES.map(|(sm, _)| sm);
     let at_most = |sm: usize| vec![known.into_iter().rfind(|&known| known <= sm).unwrap_or(known[0])];
     match reader.value("sm") {
@@ -201,6 +184,10 @@ fn sm(reader: &mut Reader) -> Option<Option<usize>> {
             let meant = if sm >= 300 { sm / 10 } else { sm };
             let cause = format!("`sm` cannot be `{sm}`; it is {}", list(&known, "or"));
             reader.refuse_for("sm", cause, at_most(meant.clamp(0, 1000) as usize))
+        }
+        Some(&Value::Number(sm)) if exec == Some(Exec::Cluster) && sm < CLUSTER_SM as i128 => {
+            let cause = format!("{UNSUPPORTED}: a row takes a cluster of blocks, which sm_{sm} does not have");
+            reader.refuse_for("sm", cause, [CLUSTER_SM])
         }
         _ => reader.number("sm", [known[0], known[known.len() - 1]], at_most),
     }

@@ -51,8 +51,13 @@ pub enum Edit {
 impl Edit {
     /// Gives an option this value, whether or not it is stated.
     pub(crate) fn set(settings: &[Setting], name: &str, value: impl fmt::Display) -> Self {
+        Self::set_at(settings.iter().position(|stated| stated.name == name), name, value)
+    }
+
+    /// The same, where the option is stated at `position` under any spelling.
+    pub(crate) fn set_at(position: Option<usize>, name: &str, value: impl ToString) -> Self {
         let setting = Setting { name: name.into(), value: Value::parse(&value.to_string()) };
-        match settings.iter().position(|stated| stated.name == name) {
+        match position {
             Some(index) => Self::Replace(index, setting),
             None => Self::Add(setting),
         }

@@ -5,11 +5,15 @@
 //! the bin number k in the same positions. So a thread's results have the places that its operands had, and
 //! can go back to the shared memory they came from with no barrier between the read and the write.
 
+use crate::cluster::{Cluster, crossing};
+
 /// One pass of butterflies. Each list gives, for the bits of a number from the lowest up, their position in the place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pass {
-    /// For the thread's number in its row.
-    pub lane_bits: Vec<u32>,
+    /// For the thread's number among those of its row in its block.
+    pub thread_bits: Vec<u32>,
+    /// For the block's number in its cluster.
+    pub block_bits: Vec<u32>,
     /// For the number of a butterfly among the thread's own.
     pub butterfly_bits: Vec<u32>,
     /// For the number of an operand in its butterfly.
@@ -23,12 +27,13 @@ pub(crate) struct Pass {
 impl Pass {
     /// The passes for `points` values with `thread_points` to a thread, where `bank_bits` of the lane number
     /// tell apart the threads that reach shared memory in one transaction.
-    pub fn sequence(points: usize, thread_points: usize, bank_bits: u32) -> Vec<Self> {
-        let lane_count = (points / thread_points).ilog2() as usize;
-        let mut known_bits = Vec::new();
+    pub fn sequence(points: usize, thread_points: usize, bank_bits: u32, cluster: Cluster) -> Vec<Self> {
+        let lane_count = (points / thread_points / cluster.blocks).ilog2() as usize;
+        let mut known_bits: Vec<u32> = Vec::new();
         let mut low = points.ilog2();
         let mut passes = Vec::new();
-        for width in radix_widths(points.ilog2(), thread_points.ilog2()) {
+        let widths = cluster.widths(points, thread_points);
+        for (number, &width) in widths.iter().enumerate() {
             low -= width;
             let operand_bits: Vec<u32> = (low..low + width).collect();
 
@@ -37,20 +42,34 @@ impl Pass {
             let mut result_bits = operand_bits.clone();
             result_bits.rotate_right(bank_bits.saturating_sub(known_bits.len() as u32).min(width) as usize);
 
+            let early = number <= crossing(widths.len());
+            let block_bits: Vec<u32> =
+                cluster.block_bits().map(|bit| if early { bit as u32 } else { known_bits[bit] }).collect();
+            let in_block = |position: &u32| !block_bits.contains(position);
+            let samples: Vec<u32> = (0..low).filter(in_block).collect();
+            let known: Vec<u32> = known_bits.iter().copied().filter(in_block).collect();
+
             // Lanes take all of k that they can, so that a thread's butterflies share their twiddles. Their
             // lowest bits are those of the first pass or of the last, so that one layout suits every pass.
-            let mut sample_lanes = lane_count.saturating_sub(known_bits.len()) as u32;
-            if sample_lanes < bank_bits && known_bits.len() as u32 >= bank_bits {
+            let mut sample_lanes = lane_count.saturating_sub(known.len());
+            // Where the passes on both sides of a crossing have the same ones, its writes need no padding.
+            if (sample_lanes < bank_bits as usize || cluster.blocks > 1) && known.len() >= bank_bits as usize {
                 sample_lanes = 0;
             }
-            let mut lane_bits: Vec<u32> =
-                (0..sample_lanes).chain(known_bits.iter().copied()).chain(sample_lanes..low).collect();
-            let butterfly_bits = lane_bits.split_off(lane_count);
+            let mut thread_bits = [&samples[..sample_lanes], &known, &samples[sample_lanes..]].concat();
+            let butterfly_bits = thread_bits.split_off(lane_count);
 
-            passes.push(Self { lane_bits, butterfly_bits, operand_bits, result_bits, known_bits: known_bits.clone() });
+            let known = known_bits.clone();
+            passes.push(Self { thread_bits, block_bits, butterfly_bits, operand_bits, result_bits, known_bits: known });
             known_bits.extend(&passes[passes.len() - 1].result_bits);
         }
         passes
+    }
+
+    /// The positions for the thread's number in its row.
+    pub fn lane_bits(&self, cluster: Cluster) -> Vec<u32> {
+        let (run, runs) = self.thread_bits.split_at(cluster.block_bits().start);
+        [run, &self.block_bits, runs].concat()
     }
 
     pub fn radix(&self) -> usize {
@@ -75,7 +94,7 @@ pub(crate) fn weigh(number: usize, positions: &[u32], weight: impl Fn(u32) -> us
 
 /// log2 of each radix. A smaller radix comes second: the first pass has no twiddles, so it should be large, and
 /// in the last a thread's butterflies could not share theirs.
-fn radix_widths(total: u32, widest: u32) -> Vec<u32> {
+pub(crate) fn radix_widths(total: u32, widest: u32) -> Vec<u32> {
     if total == 0 {
         return Vec::new();
     }

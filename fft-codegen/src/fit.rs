@@ -1,12 +1,14 @@
 //! Makes the choices that the user left open, and holds the rules about what fits a block.
 
-use crate::config::{Config, MAX_EPT, UNSUPPORTED, longest_fft};
+use crate::cluster::Cluster;
+use crate::config::{Config, UNSUPPORTED};
 use crate::defaults;
 use crate::diagnosis::{Edit, Error, Site};
-use crate::hardware::{self, MAX_THREADS};
+use crate::hardware::{self, MAX_THREADS, WARP_THREADS};
 use crate::options::{Exec, RealMode, Setting};
 use crate::plan::Plan;
-use crate::recipe::{self, Recipe};
+use crate::recipe::{self, Algorithm, Recipe};
+use crate::sizes::MAX_BLOCKS;
 
 /// Why a block cannot be as asked.
 struct Misfit {
@@ -31,6 +33,10 @@ pub(crate) fn plan(config: &Config, settings: &[Setting]) -> Result<Plan, Error>
     })
 }
 
+pub(crate) fn if_possible(config: &Config) -> Option<Plan> {
+    best(config).ok()
+}
+
 /// Changes one stated option as little as makes the block fit.
 fn nearest_that_fits(config: &Config, settings: &[Setting], option: &str) -> Option<Edit> {
     let fits = |change: &dyn Fn(&mut Config)| {
@@ -39,7 +45,7 @@ fn nearest_that_fits(config: &Config, settings: &[Setting], option: &str) -> Opt
         best(&changed).is_ok()
     };
     let value = match option {
-        "ept" => epts_near(config.ept?).find(|&ept| fits(&|config| config.ept = Some(ept)))?,
+        "ept" => epts_near(config.ept?, config).find(|&ept| fits(&|config| config.ept = Some(ept)))?,
         "ffts_per_block" => {
             let fewer: Vec<usize> = (1..config.ffts_per_block?).collect();
             *fewer[..fewer.partition_point(|&rows| fits(&|config| config.ffts_per_block = Some(rows)))].last()?
@@ -58,12 +64,12 @@ fn nearest_that_fits(config: &Config, settings: &[Setting], option: &str) -> Opt
 }
 
 /// Every `ept` that makes a difference: `ept` itself, the greater ones, and then the lesser.
-fn epts_near(ept: usize) -> impl Iterator<Item = usize> {
-    (ept.ilog2()..=MAX_EPT.ilog2()).chain((1..ept.ilog2()).rev()).map(|bits| 1 << bits)
+fn epts_near(ept: usize, config: &Config) -> impl Iterator<Item = usize> + use<> {
+    (ept.ilog2()..=config.max_ept().ilog2()).chain((1..ept.ilog2()).rev()).map(|bits| 1 << bits)
 }
 
 fn best(config: &Config) -> Result<Plan, Misfit> {
-    let most_ept = if config.exec == Exec::Thread { config.size } else { config.ept.unwrap_or(MAX_EPT) };
+    let most_ept = if config.exec == Exec::Thread { config.size } else { config.ept.unwrap_or(config.max_ept()) };
     // A folded thread holds ept / 2 complex values, and the smallest butterfly takes two.
     let can_fold = |ept| config.is_real() && config.size.is_multiple_of(2) && (ept >= 4 || config.size == 2);
     let must_fold = config.real_mode == Some(RealMode::Folded);
@@ -75,47 +81,74 @@ fn best(config: &Config) -> Result<Plan, Misfit> {
     let points = |ept| config.size >> u32::from(folds(ept));
 
     let candidates: Vec<(Recipe, bool)> = if config.exec == Exec::Thread {
-        vec![(Recipe { length: points(most_ept), threads: 1, radices: vec![points(most_ept)] }, folds(most_ept))]
+        vec![(Recipe { radices: vec![points(most_ept)], ..Recipe::direct(points(most_ept), 1) }, folds(most_ept))]
     } else if config.size.is_power_of_two() {
-        let epts = epts_near(config.ept.unwrap_or_else(|| defaults::ept(config)));
+        let epts = epts_near(config.ept.unwrap_or_else(|| defaults::ept(config)), config);
         let epts = epts.take(if config.ept.is_some() { 1 } else { usize::MAX }).map(|ept| ept.min(config.size));
-        let recipe = |ept| Recipe { length: points(ept), threads: config.size / ept, radices: Vec::new() };
+        let recipe = |ept| Recipe::direct(points(ept), config.size / ept);
         epts.filter(|&ept| !must_fold || folds(ept)).map(|ept| (recipe(ept), folds(ept))).collect()
     } else {
-        let (folded, precision) = (folds(most_ept), config.precision);
-        let recipes =
-            recipe::ranked(points(most_ept), most_ept >> u32::from(folded), precision, longest_fft(precision));
+        let folded = folds(most_ept);
+        let recipes = recipe::ranked(
+            points(most_ept),
+            most_ept >> u32::from(folded),
+            config.precision,
+            config.is_real() && config.size % 2 == 1,
+        );
         recipes.into_iter().map(|recipe| (recipe, folded)).collect()
     };
-    let mut attempts = candidates.iter().map(|(recipe, folded)| with_recipe(config, recipe, *folded));
+    let attempt = |(recipe, folded): (Recipe, bool)| with_recipe(config, &spread(config, recipe)?, folded);
+    let mut attempts = candidates.into_iter().map(attempt);
     let Some(favourite) = attempts.next() else {
-        let cause = format!("with its large prime factor, {} fits a block only with `real_mode = folded`", config.size);
-        return Err(Misfit { cause, options: &["real_mode", "ept"] });
+        let cause = format!("{} fits a block only with an `ept` of 4 or more, which lets it fold", config.size);
+        return Err(Misfit { cause, options: &["ept"] });
     };
     favourite.or_else(|misfit| attempts.find_map(Result::ok).ok_or(misfit))
 }
 
-fn with_recipe(config: &Config, recipe: &Recipe, folded: bool) -> Result<Plan, Misfit> {
-    let (size, row_threads) = (config.size, recipe.threads);
-    if row_threads > MAX_THREADS {
-        let sum = format!("{size} / {} = {row_threads} threads", size.div_ceil(row_threads));
-        return Err(Misfit {
-            cause: format!("a row needs {sum}, and a block has at most {MAX_THREADS}"),
-            options: &["ept"],
-        });
+/// Gives the row's threads their blocks.
+fn spread(config: &Config, recipe: Recipe) -> Result<Recipe, Misfit> {
+    let (size, threads) = (config.size, recipe.threads);
+    let in_cluster = config.exec == Exec::Cluster;
+    let (whole, least, most) =
+        if in_cluster { ("cluster", 2 * WARP_THREADS, MAX_BLOCKS * MAX_THREADS) } else { ("block", 1, MAX_THREADS) };
+    if !(least..=most).contains(&threads) {
+        let sum = format!("{size} / {} = {threads} threads", size.div_ceil(threads));
+        let limit = if threads < least { format!("least {least}") } else { format!("most {most}") };
+        return Err(Misfit { cause: format!("a row needs {sum}, and a {whole} has at {limit}"), options: &["ept"] });
     }
+    if !in_cluster {
+        return Ok(recipe);
+    }
+    if let Some(rows) = config.ffts_per_block.filter(|&rows| rows > 1) {
+        return Err(Misfit { cause: format!("a cluster has one row, not {rows}"), options: &["ffts_per_block"] });
+    }
+    let blocks = (recipe.length / defaults::block_points(config.precision)).max(threads / MAX_THREADS);
+    Ok(Recipe {
+        cluster: Cluster::new(blocks.clamp(2, MAX_BLOCKS), recipe.length, recipe.length / threads, config.is_real()),
+        ..recipe
+    })
+}
+
+fn with_recipe(config: &Config, recipe: &Recipe, folded: bool) -> Result<Plan, Misfit> {
     // Before the search for a layout, which takes longer.
-    check_threads(config, config.ffts_per_block.unwrap_or(1), row_threads)?;
+    check_threads(config, config.ffts_per_block.unwrap_or(1), recipe.threads / recipe.cluster.blocks)?;
 
     // Where a row is too large for the cards that `sm` names, its values cross shared memory a part at a time.
+    // A part has 16 bits or more, and Rader's spare cell holds a whole value.
     let (shared_limit, _) = hardware::shared_bytes(config.sm);
-    let mut splits = [1, 2, 4].into_iter().map(|parts| Plan::one_row(config, recipe, folded, parts));
-    let row =
-        splits.find(|row| row.shared_bytes() <= shared_limit).expect("a quarter of the longest row fits any card");
+    let most_parts = if recipe.algorithm == Algorithm::Rader { 1 } else { config.precision.complex_bytes() / 2 };
+    let mut row = Plan::one_row(config, recipe, folded, 1);
+    while row.shared_bytes() > shared_limit && row.value_parts < most_parts {
+        row = Plan::one_row(config, recipe, folded, 2 * row.value_parts);
+    }
 
-    let wanted = config.block_dim.map_or(row.suggested_ffts_per_block(), |threads| threads / row_threads);
-    let rows = config.ffts_per_block.unwrap_or_else(|| wanted.min(shared_limit / row.row_bytes().max(1)).max(1));
-    let plan = row.with_rows(rows);
+    let wanted = config.block_dim.map_or(row.suggested_ffts_per_block(), |threads| threads / recipe.threads);
+    let mut plan = row.with_rows(config.ffts_per_block.unwrap_or(wanted));
+    if config.ffts_per_block.is_none() && plan.shared_bytes() > shared_limit {
+        let rows = shared_limit * plan.ffts_per_block / plan.shared_bytes();
+        plan = plan.with_rows(rows.max(1));
+    }
     check_memory(&plan).map(|()| plan)
 }
 
@@ -123,9 +156,13 @@ fn misfit(cause: String, options: &'static [&'static str]) -> Result<(), Misfit>
     Err(Misfit { cause, options })
 }
 
+fn count_rows(rows: usize) -> String {
+    if rows == 1 { "1 row".into() } else { format!("{rows} rows") }
+}
+
 fn check_threads(config: &Config, rows: usize, row_threads: usize) -> Result<(), Misfit> {
     let threads = rows * row_threads;
-    let sum = format!("{rows} {} × {row_threads} = {threads} threads", if rows == 1 { "row" } else { "rows" });
+    let sum = format!("{} × {row_threads} = {threads} threads", count_rows(rows));
     if threads > MAX_THREADS {
         return misfit(format!("it needs {sum}, and a block has at most {MAX_THREADS}"), &["ffts_per_block", "ept"]);
     }
@@ -147,11 +184,12 @@ fn check_memory(plan: &Plan) -> Result<(), Misfit> {
             Some(sm) if sm == card => format!("sm_{sm} has {limit}"),
             Some(sm) => format!("`sm = {sm}` includes sm_{card}, which has {limit}"),
         };
-        let cause = format!("it needs {rows} rows × {} = {bytes} bytes of shared memory, and {there}", bytes / rows);
+        let cause =
+            format!("it needs {} × {} = {bytes} bytes of shared memory, and {there}", count_rows(rows), bytes / rows);
         return misfit(cause, &["ffts_per_block", "sm"]);
     }
 
-    let (data, registers) = (plan.data_registers(), hardware::thread_registers(plan.block_threads()));
+    let (data, registers) = (plan.data_registers(), hardware::thread_registers(plan.block_threads(), 1));
     if data >= registers {
         let (values, threads) = (plan.storage(), plan.block_threads());
         let sum = format!("{values} values × {} = {data} registers", data / values);

@@ -2,6 +2,7 @@
 //! callers write only the mathematics.
 
 use std::collections::HashMap;
+use std::mem::discriminant;
 use std::ops::Neg;
 
 use crate::options::Precision;
@@ -36,6 +37,10 @@ pub(crate) struct Complex {
 }
 
 impl Complex {
+    fn both(part: Operand) -> Self {
+        Self { re: part, im: part }
+    }
+
     pub fn conj(self) -> Self {
         Self { re: self.re, im: -self.im }
     }
@@ -62,17 +67,18 @@ impl Neg for Complex {
 }
 
 pub(crate) struct Graph {
-    precision: Precision,
+    pub precision: Precision,
     /// Threads in a row.
     lanes: usize,
     banks: Vec<(Bank, usize)>,
     nodes: Vec<Node>,
     known: HashMap<Node, usize>,
+    twins: Vec<usize>,
 }
 
 impl Graph {
     pub fn new(precision: Precision, lanes: usize) -> Self {
-        Self { precision, lanes, banks: Vec::new(), nodes: Vec::new(), known: HashMap::new() }
+        Self { precision, lanes, banks: Vec::new(), nodes: Vec::new(), known: HashMap::new(), twins: Vec::new() }
     }
 
     /// Declares a bank as a parameter, and gives its values.
@@ -120,14 +126,36 @@ impl Graph {
         self.node(Node::Fma([a.negated_if(b.negated), b.magnitude(), c]))
     }
 
+    /// Does an operation for each part, and notes where they turn out alike.
+    fn each_part<const N: usize>(
+        &mut self,
+        operands: [Complex; N],
+        operation: impl Fn(&mut Self, [Operand; N]) -> Operand,
+    ) -> Complex {
+        let first = self.nodes.len();
+        let (re, im) = (operation(self, operands.map(|z| z.re)), operation(self, operands.map(|z| z.im)));
+        if matches!(&self.nodes[first..], [a, b] if discriminant(a) == discriminant(b)) {
+            self.twins.push(first);
+        }
+        Complex { re, im }
+    }
+
+    fn fma_parts(&mut self, a: Complex, b: Complex, c: Complex) -> Complex {
+        self.each_part([a, b, c], |graph, [a, b, c]| graph.fma(a, b, c))
+    }
+
+    /// Whether both parts of a value share a register and an instruction.
+    pub fn is_packed(&self) -> bool {
+        self.precision == Precision::F16
+    }
+
     pub fn sum(&mut self, a: Complex, b: Complex) -> Complex {
-        Complex { re: self.add(a.re, b.re), im: self.add(a.im, b.im) }
+        self.each_part([a, b], |graph, [a, b]| graph.add(a, b))
     }
 
     /// factor · z + addend, for a real factor.
     pub fn scale_add(&mut self, factor: f64, z: Complex, addend: Complex) -> Complex {
-        let factor = self.constant(factor);
-        Complex { re: self.fma(factor, z.re, addend.re), im: self.fma(factor, z.im, addend.im) }
+        self.fma_parts(Complex::both(self.constant(factor)), z, addend)
     }
 
     pub fn scale(&mut self, factor: f64, z: Complex) -> Complex {
@@ -136,16 +164,24 @@ impl Graph {
 
     /// w · z + addend.
     pub fn product_add(&mut self, w: Complex, z: Complex, addend: Complex) -> Complex {
-        let re = self.fma(-w.im, z.im, addend.re);
-        let im = self.fma(w.im, z.re, addend.im);
-        Complex { re: self.fma(w.re, z.re, re), im: self.fma(w.re, z.im, im) }
+        if self.is_packed() {
+            // A packed instruction repeats either half of an operand for free, and cannot swap them.
+            let partial = self.fma_parts(w.quarter_turns(3), Complex::both(z.im), addend);
+            return self.fma_parts(w, Complex::both(z.re), partial);
+        }
+        let partial = self.fma_parts(Complex::both(w.im), z.quarter_turns(3), addend);
+        self.fma_parts(Complex::both(w.re), z, partial)
     }
 
     /// z times a constant root. Turns that differ by quarters share all the work, and opposite turns a third.
     pub fn rotate(&mut self, z: Complex, turn: Turn) -> Complex {
         let (quarters, rest) = turn.quarters();
-        let [re, im] = rest.parts().map(|part| self.constant(part));
-        self.product(Complex { re, im }, z).quarter_turns(quarters)
+        self.product(self.root(rest), z).quarter_turns(quarters)
+    }
+
+    pub fn root(&self, turn: Turn) -> Complex {
+        let [re, im] = turn.parts().map(|part| self.constant(part));
+        Complex { re, im }
     }
 
     pub fn product(&mut self, w: Complex, z: Complex) -> Complex {
@@ -154,12 +190,11 @@ impl Graph {
 
     /// `low` in the lanes below `limit`, and `high` in the others.
     pub fn if_below(&mut self, limit: usize, low: Complex, high: Complex) -> Complex {
-        let mut select = |a, b| match limit {
+        self.each_part([low, high], |graph, [a, b]| match limit {
             0 => b,
-            _ if a == b || limit >= self.lanes => a,
-            _ => self.node(Node::IfBelow(limit, [a, b])),
-        };
-        Complex { re: select(low.re, high.re), im: select(low.im, high.im) }
+            _ if a == b || limit >= graph.lanes => a,
+            _ => graph.node(Node::IfBelow(limit, [a, b])),
+        })
     }
 
     /// The function that gives `results`, without the nodes that they do not need.
@@ -173,6 +208,8 @@ impl Graph {
             }
         }
 
+        self.twins.retain(|&first| used[first] && used[first + 1]);
+
         let mut nodes = Vec::new();
         let mut new_index = Vec::new();
         for (mut node, used) in self.nodes.into_iter().zip(used) {
@@ -183,7 +220,8 @@ impl Graph {
             }
         }
         node_indices(results.as_flattened_mut()).for_each(|index| *index = new_index[*index]);
-        Function { name: name.into(), summary: summary.into(), banks: self.banks, nodes, results }
+        let twins = self.twins.into_iter().map(|first| new_index[first]).collect();
+        Function { name: name.into(), summary: summary.into(), banks: self.banks, nodes, twins, results }
     }
 }
 

@@ -2,13 +2,20 @@
 
 pub(crate) const MAX_THREADS: usize = 1024;
 pub(crate) const WARP_THREADS: usize = 32;
-pub(crate) const REGISTERS_PER_BLOCK: usize = 65536;
+const REGISTERS_PER_BLOCK: usize = 65536;
+/// The first architecture with clusters.
+pub(crate) const CLUSTER_SM: usize = 90;
 /// Shared memory serves this many bytes at a time, to one warp or a part of one.
 pub(crate) const TRANSACTION_BYTES: usize = 128;
 
 /// Each architecture, and the KiB of shared memory that a block has on it. That does not grow with the number.
 pub(crate) const ARCHITECTURES: [(usize, usize); 8] =
     [(75, 64), (80, 163), (86, 99), (87, 163), (89, 99), (90, 227), (100, 227), (120, 99)];
+
+/// A supported architecture's shared memory a block, and whether it has clusters.
+pub fn architecture(sm: usize) -> Option<(usize, bool)> {
+    ARCHITECTURES.iter().find(|&&(known, _)| known == sm).map(|&(_, kib)| (kib * 1024, sm >= CLUSTER_SM))
+}
 
 /// The shared memory that a block has on every card from `sm` up, or with no `sm` on the best card; and that card.
 pub(crate) fn shared_bytes(sm: Option<usize>) -> (usize, usize) {
@@ -20,8 +27,15 @@ pub(crate) fn shared_bytes(sm: Option<usize>) -> (usize, usize) {
     limit.expect("`sm` is in the table")
 }
 
-/// The registers that each thread of such a block can have.
-pub(crate) fn thread_registers(block_threads: usize) -> usize {
+/// The registers that each thread can have, where a multiprocessor holds this many such blocks.
+pub(crate) fn thread_registers(block_threads: usize, blocks: usize) -> usize {
     // They are handed out in eights, to warps in fours.
-    (REGISTERS_PER_BLOCK / block_threads.next_multiple_of(4 * WARP_THREADS) / 8 * 8).min(255)
+    let warps = (blocks * block_threads.div_ceil(WARP_THREADS)).next_multiple_of(4);
+    (REGISTERS_PER_BLOCK / (warps * WARP_THREADS) / 8 * 8).min(255)
+}
+
+/// How many such blocks the registers of a multiprocessor hold.
+pub(crate) fn resident_blocks(block_threads: usize, thread_registers: usize) -> usize {
+    let warps = REGISTERS_PER_BLOCK / (4 * WARP_THREADS) / thread_registers.next_multiple_of(8) * 4;
+    warps / block_threads.div_ceil(WARP_THREADS)
 }

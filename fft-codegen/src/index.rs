@@ -1,5 +1,7 @@
 //! Integer expressions in a thread's number in its row.
 
+use std::sync::Arc;
+
 /// An index that depends on the lane alone. No value on the way is negative.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Index {
@@ -7,6 +9,8 @@ pub enum Index {
     Lane,
     /// A constant.
     Const(usize),
+    /// An entry for each lane.
+    Listed(Arc<[u16]>),
     /// A sum.
     Add(Box<Index>, Box<Index>),
     /// A difference.
@@ -44,7 +48,7 @@ impl Index {
 
     /// The weighted sum of the digits of `lane + start`, from each digit's radix and weight, fastest first.
     pub(crate) fn of_digits(start: usize, digits: &[(usize, usize)]) -> Self {
-        let number = if start == 0 { Self::Lane } else { Self::Add(Self::Lane.into(), Self::Const(start).into()) };
+        let number = Self::Lane.plus(start);
         let mut faster = 1;
         let term = |(position, &(radix, weight)): (usize, &(usize, usize))| {
             let digit = if faster == 1 { number.clone() } else { Self::Div(number.clone().into(), faster) };
@@ -54,6 +58,14 @@ impl Index {
         };
         let terms = digits.iter().enumerate().filter_map(term);
         terms.reduce(|sum, term| Self::Add(sum.into(), term.into())).unwrap_or(Self::Const(0))
+    }
+
+    pub(crate) fn plus(self, constant: usize) -> Self {
+        match self {
+            Self::Const(value) => Self::Const(value + constant),
+            _ if constant == 0 => self,
+            _ => Self::Add(self.into(), Self::Const(constant).into()),
+        }
     }
 
     /// `from − lane`.
@@ -66,6 +78,7 @@ impl Index {
         match self {
             Self::Lane => lane,
             Self::Const(value) => *value,
+            Self::Listed(entries) => entries[lane].into(),
             Self::Add(a, b) => a.at(lane) + b.at(lane),
             Self::Sub(a, b) => a.at(lane) - b.at(lane),
             Self::Mul(a, by) => a.at(lane) * by,

@@ -2,7 +2,7 @@
 
 use crate::options::Precision;
 use crate::plan::Plan;
-use crate::program::{Bank, Function, Node, Operand, Program, Source, Step};
+use crate::program::{Address, Bank, Function, Node, Operand, Program, Source, Step};
 
 /// A complex value, widened from the plan's precision.
 pub type Pair = [f64; 2];
@@ -28,10 +28,10 @@ pub fn transform(plan: &Plan, program: &Program, forward: bool, row: &[Pair]) ->
         [(0..items.len().div_ceil(threads)).map(item).collect(), Vec::new(), Vec::new()]
     };
     let mut lanes: Vec<Banks> = (0..threads).map(share).collect();
-    let (precision, cell_bits) = (plan.config.precision, 8 * plan.cell_bytes());
+    let (precision, cell_bits) = (plan.config.precision, 128 / plan.value_parts);
     let cell_mask = u128::MAX >> (128 - cell_bits);
-    // NaN in either precision.
-    let mut shared = vec![cell_mask; plan.shared_pitch];
+    // NaN.
+    let mut shared = vec![cell_mask; plan.shared_pitch * plan.cluster.blocks];
     let steps = stages.iter().map(|&stage| &program.stages[stage]).flat_map(|stage| {
         stage.steps.iter().enumerate().map(|(position, step)| (step, (position == 0).then_some(stage.inputs)))
     });
@@ -39,21 +39,20 @@ pub fn transform(plan: &Plan, program: &Program, forward: bool, row: &[Pair]) ->
         for (lane, banks) in lanes.iter_mut().enumerate() {
             inputs.into_iter().for_each(|inputs| banks[0].resize(inputs, [0.0; 2]));
             match step {
-                Step::Barrier => {}
+                Step::Barrier | Step::Arrive | Step::Wait | Step::ClusterBarrier => {}
                 Step::Write(part, addresses) => {
                     for (cell, &value) in
-                        addresses.iter().zip(&banks[0]).filter_map(|(to, value)| Some((to.at(lane)?, value)))
+                        addresses.iter().zip(&banks[0]).filter_map(|(to, value)| Some((cell(plan, to, lane)?, value)))
                     {
-                        shared[cell] = (to_bits(value, precision) >> (part * cell_bits)) & cell_mask;
+                        shared[cell] = (to_bits(value) >> (part * cell_bits)) & cell_mask;
                     }
                 }
                 Step::Read(bank, part, addresses) => {
                     let (values, shift) = (&mut banks[*bank as usize], part * cell_bits);
                     values.resize(addresses.len(), [0.0; 2]);
                     for (address, value) in addresses.iter().zip(values) {
-                        let others = to_bits(*value, precision) & !(cell_mask << shift);
-                        *value =
-                            from_bits(others | address.at(lane).map_or(0, |cell| shared[cell]) << shift, precision);
+                        let others = to_bits(*value) & !(cell_mask << shift);
+                        *value = from_bits(others | cell(plan, address, lane).map_or(0, |cell| shared[cell]) << shift);
                     }
                 }
                 Step::Twiddles(addresses) => {
@@ -78,18 +77,21 @@ pub fn transform(plan: &Plan, program: &Program, forward: bool, row: &[Pair]) ->
     }
 }
 
-fn to_bits([re, im]: Pair, precision: Precision) -> u128 {
-    match precision {
-        Precision::F32 => u128::from((re as f32).to_bits()) | u128::from((im as f32).to_bits()) << 32,
-        Precision::F64 => u128::from(re.to_bits()) | u128::from(im.to_bits()) << 64,
-    }
+/// The cell that a lane uses, if any, with the memories of a cluster's blocks end to end.
+pub fn cell(plan: &Plan, address: &Address, lane: usize) -> Option<usize> {
+    let block = address.block.as_ref().map_or(plan.cluster.own_block(lane), |block| block.at(lane));
+    let cell = address.at(lane)?;
+    assert!(cell < plan.shared_pitch, "cell {cell} is past the row's shared memory");
+    Some(block * plan.shared_pitch + cell)
 }
 
-fn from_bits(bits: u128, precision: Precision) -> Pair {
-    match precision {
-        Precision::F32 => [bits, bits >> 32].map(|part| f32::from_bits(part as u32).into()),
-        Precision::F64 => [bits, bits >> 64].map(|part| f64::from_bits(part as u64)),
-    }
+/// The parts of a wide value stand for those of the narrow one.
+fn to_bits([re, im]: Pair) -> u128 {
+    u128::from(re.to_bits()) | u128::from(im.to_bits()) << 64
+}
+
+fn from_bits(bits: u128) -> Pair {
+    [bits, bits >> 64].map(|part| f64::from_bits(part as u64))
 }
 
 /// By [`Bank`].
@@ -107,14 +109,14 @@ fn apply(function: &Function, banks: &Banks, lane: usize, precision: Precision) 
     let mut nodes = Vec::with_capacity(function.nodes.len());
     for node in &function.nodes {
         let value = |operand| read(&nodes, operand);
-        // Rounding twice is harmless for a sum or a product of two f32s, but not for an FMA.
+        // Rounding twice is harmless for a sum or a product of two f32s, but for an FMA only in f16.
         let result = match (*node, precision) {
             (Node::Add([a, b]), _) => precision.round(value(a) + value(b)),
             (Node::Mul([a, b]), _) => precision.round(value(a) * value(b)),
             (Node::Fma([a, b, c]), Precision::F32) => {
                 (value(a) as f32).mul_add(value(b) as f32, value(c) as f32).into()
             }
-            (Node::Fma([a, b, c]), Precision::F64) => value(a).mul_add(value(b), value(c)),
+            (Node::Fma([a, b, c]), _) => precision.round(value(a).mul_add(value(b), value(c))),
             (Node::IfBelow(limit, [low, high]), _) => value(if lane < limit { low } else { high }),
         };
         nodes.push(result);

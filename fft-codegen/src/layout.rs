@@ -27,19 +27,28 @@ pub(crate) struct Exchanges {
 impl Exchanges {
     /// Keeps each layout for as many exchanges as it can, since a change of layout costs a barrier.
     pub fn new(passes: &[Pass], bank_bits: u32) -> Self {
-        let bank_positions = |pass: usize| &passes[pass].lane_bits[..bank_bits as usize];
         let mut layouts = Vec::new();
         let mut first = 0;
         while first + 1 < passes.len() {
-            let mut colours: BTreeMap<u32, u32> = bank_positions(first).iter().copied().zip(0..).collect();
-            let mut last = first;
-            while last + 1 < passes.len() && colour(&mut colours, bank_positions(last + 1)) {
+            // Each block has its own memory, so the bits that name the reader's are no part of an address.
+            let block_bits = &passes[first + 1].block_bits;
+            let bank_positions = |pass: usize| -> Vec<u32> {
+                let in_block = passes[pass].thread_bits.iter().filter(|position| !block_bits.contains(position));
+                in_block.take(bank_bits as usize).copied().collect()
+            };
+            let mut colours: BTreeMap<u32, u32> = bank_positions(first).into_iter().zip(0..).collect();
+            let (mut last, crosses) = (first, passes[first].block_bits != *block_bits);
+            while passes.get(last + 1).is_some_and(|reader| reader.block_bits == *block_bits)
+                // A write to another block is much slower if padding breaks its alignment.
+                && (!crosses || last == first || bank_positions(last + 1) == bank_positions(last))
+                && colour(&mut colours, &bank_positions(last + 1))
+            {
                 last += 1;
             }
             assert!(last > first, "the bits of any two passes can be coloured");
             let place_bits = passes.iter().map(|pass| pass.radix().ilog2()).sum();
-            layouts
-                .push(Layout { strides: strides(place_bits, bank_positions(first), &colours), exchanges: first..last });
+            let strides = strides(place_bits, block_bits, &bank_positions(first), &colours);
+            layouts.push(Layout { strides, exchanges: first..last });
             first = last;
         }
         Self { layouts, bank_bits }
@@ -54,19 +63,14 @@ impl Exchanges {
         self.layouts.iter().any(|layout| layout.exchanges.start == exchange)
     }
 
-    /// One between each write and its read, one between the parts of a value, and one before each layout's first write.
-    pub fn barriers(&self, value_parts: usize) -> usize {
-        self.layouts.iter().map(|layout| layout.exchanges.len() * (2 * value_parts - 1) + 1).sum()
-    }
-
     /// Complex values that one row spans.
     pub fn extent(&self) -> usize {
         self.layouts.iter().map(|layout| layout.strides.iter().sum::<usize>() + 1).max().unwrap_or(0)
     }
 
     /// The distance between rows. Where a transaction spans rows, the row's number takes the remaining colours.
-    pub fn pitch(&self) -> usize {
-        if self.layouts.is_empty() { 0 } else { with_colour(self.extent(), self.bank_bits) }
+    pub fn pitch(&self, extent: usize) -> usize {
+        if extent == 0 { 0 } else { with_colour(extent, self.bank_bits) }
     }
 }
 
@@ -84,8 +88,9 @@ fn colour(colours: &mut BTreeMap<u32, u32>, positions: &[u32]) -> bool {
 
 /// Each stride is past the sum of those before it, so addresses differ. Padded ones come last, where padding
 /// is repeated least.
-fn strides(place_bits: u32, innermost: &[u32], colours: &BTreeMap<u32, u32>) -> Vec<usize> {
-    let mut outer: Vec<u32> = (0..place_bits).filter(|position| !innermost.contains(position)).collect();
+fn strides(place_bits: u32, unused: &[u32], innermost: &[u32], colours: &BTreeMap<u32, u32>) -> Vec<usize> {
+    let mut outer: Vec<u32> =
+        (0..place_bits).filter(|position| !innermost.contains(position) && !unused.contains(position)).collect();
     outer.sort_by_key(|position| colours.get(position));
     let mut strides = vec![0; place_bits as usize];
     let mut extent = 1;

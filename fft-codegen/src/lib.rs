@@ -5,10 +5,13 @@
 
 #![forbid(unsafe_code)]
 
+mod across;
 mod bounds;
 mod butterfly;
 mod chirp;
+mod cluster;
 mod config;
+mod cost;
 mod defaults;
 mod diagnosis;
 mod digits;
@@ -24,17 +27,26 @@ mod mixed;
 mod options;
 mod plan;
 pub mod program;
+mod rader;
 mod reader;
 mod real;
 mod recipe;
 mod roots;
 mod schedule;
+mod sizes;
 mod spelling;
+mod wide_dft;
 
+pub use across::Across;
 pub use bounds::LaunchBounds;
+pub use cluster::Cluster;
 pub use config::Config;
 pub use diagnosis::{Edit, Error, Fix, Site};
+pub use hardware::architecture;
 pub use index::Index;
 pub use options::{Dir, Exec, Kind, Layout, Norm, Precision, RealMode, Setting, Value};
 pub use plan::{Plan, Scope};
 pub use program::Program;
+pub use recipe::{Algorithm, is_direct};
+pub use roots::root;
+pub use sizes::exec_for;

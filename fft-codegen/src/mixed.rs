@@ -14,6 +14,8 @@ const SAMPLED_THREADS: usize = 96;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Mixed {
     pub radices: Vec<usize>,
+    /// The values of each digit that shared memory holds: its radix, but see `lower/one_sided`.
+    kept: Vec<usize>,
     threads: usize,
     /// Cells that one transaction of shared memory serves.
     banks: usize,
@@ -33,7 +35,7 @@ enum Order {
 
 impl Mixed {
     /// Pads the two outermost digits, and orders each pass, for the fewest bank conflicts.
-    pub fn new(radices: &[usize], threads: usize, banks: usize) -> Self {
+    pub fn new(radices: &[usize], kept: &[usize], threads: usize, banks: usize) -> Self {
         let mut outermost = (0..radices.len() - 1).filter(|&digit| radices[digit] > 1);
         let (first, second) = (outermost.next(), outermost.next());
         let padded = |(outer, inner): (usize, usize)| {
@@ -45,10 +47,16 @@ impl Mixed {
                         .iter()
                         .find(|(at, _)| *at == Some(digit))
                         .map_or(0, |&(_, pad)| pad);
-                extent = strides[digit] * radices[digit];
+                extent = strides[digit] * kept[digit];
             }
-            let mut layout =
-                Self { radices: radices.into(), threads, banks, strides, orders: vec![Order::Bins; radices.len()] };
+            let mut layout = Self {
+                radices: radices.into(),
+                kept: kept.into(),
+                threads,
+                banks,
+                strides,
+                orders: vec![Order::Bins; radices.len()],
+            };
             let mut conflicts = 0;
             for pass in 0..radices.len() {
                 let by_bins = layout.transactions(pass, None);
@@ -60,7 +68,7 @@ impl Mixed {
             }
             (conflicts, layout)
         };
-        let points: usize = radices.iter().product();
+        let points: usize = kept.iter().product();
         let paddings = (0..banks).flat_map(|outer| (0..4).map(move |inner| (outer, inner)));
         let affordable = paddings.map(padded).filter(|(_, layout)| layout.extent() <= points + points / 8);
         affordable.min_by_key(|(conflicts, layout)| (*conflicts, layout.extent())).expect("no padding is affordable").1
@@ -72,7 +80,7 @@ impl Mixed {
     }
 
     fn all_butterflies(&self, pass: usize) -> usize {
-        self.radices.iter().product::<usize>() / self.radices[pass]
+        self.kept.iter().product::<usize>() / self.kept[pass]
     }
 
     /// The number of bins that earlier passes have told apart.
@@ -82,7 +90,7 @@ impl Mixed {
 
     /// Cells that one row spans.
     pub fn extent(&self) -> usize {
-        let last: usize = self.radices.iter().zip(&self.strides).map(|(radix, stride)| (radix - 1) * stride).sum();
+        let last: usize = self.kept.iter().zip(&self.strides).map(|(radix, stride)| (radix - 1) * stride).sum();
         if self.radices.len() > 1 { last + 1 } else { 0 }
     }
 
@@ -94,29 +102,33 @@ impl Mixed {
         (least..least + self.banks).min_by_key(|&pitch| conflicts(pitch)).filter(|_| least > 0).unwrap_or(0)
     }
 
-    /// One before the first write, and one between each write and its read.
-    pub fn barriers(&self, value_parts: usize) -> usize {
-        if self.radices.len() > 1 { (self.radices.len() - 1) * (2 * value_parts - 1) + 1 } else { 0 }
+    /// Values of a thread that shared memory holds in a pass.
+    pub fn slots(&self, pass: usize) -> usize {
+        self.kept[pass] * self.butterflies(pass)
     }
 
     /// The address of each slot.
     pub fn addresses(&self, pass: usize) -> Vec<Address> {
-        let places = self.per_butterfly(pass, &self.runs(pass, |digit| self.strides[digit]));
-        let operand = |r: usize| {
-            places.iter().map(move |place| Address { offset: place.offset + r * self.strides[pass], ..place.clone() })
-        };
-        (0..self.radices[pass]).flat_map(operand).collect()
+        self.places(pass, |digit| self.strides[digit])
+    }
+
+    /// For each slot, the weighted sum of its element's digits.
+    pub fn places(&self, pass: usize, weight: impl Fn(usize) -> usize) -> Vec<Address> {
+        let (places, step) = (self.per_butterfly(pass, &self.runs(pass, &weight)), weight(pass));
+        let operand =
+            |r: usize| places.iter().map(move |place| Address { offset: place.offset + r * step, ..place.clone() });
+        (0..self.kept[pass]).flat_map(operand).collect()
     }
 
     /// Where each butterfly finds its twiddles in a table, and the bin number at each place in that table.
     pub fn twiddle_order(&self, pass: usize) -> (Vec<Address>, Vec<usize>) {
         let digits: Vec<usize> = self.digits(pass).into_iter().filter(|&digit| digit < pass).collect();
         let weight = |digit| match digits.iter().position(|&known| known == digit) {
-            Some(position) => digits[..position].iter().map(|&faster| self.radices[faster]).product(),
+            Some(position) => digits[..position].iter().map(|&faster| self.kept[faster]).product(),
             None => 0,
         };
         let bin = |place: usize| {
-            digits.iter().map(|&digit| place / weight(digit) % self.radices[digit] * self.known(digit)).sum()
+            digits.iter().map(|&digit| place / weight(digit) % self.kept[digit] * self.known(digit)).sum()
         };
         let places = self.per_butterfly(pass, &self.runs(pass, weight));
         // Idle lanes load twiddles too, so they get a table that is long enough.
@@ -141,8 +153,8 @@ impl Mixed {
         let mut runs: Vec<(usize, usize)> = Vec::new();
         for digit in self.digits(pass) {
             match runs.last_mut() {
-                Some((radix, step)) if *radix * *step == weight(digit) => *radix *= self.radices[digit],
-                _ => runs.push((self.radices[digit], weight(digit))),
+                Some((radix, step)) if *radix * *step == weight(digit) => *radix *= self.kept[digit],
+                _ => runs.push((self.kept[digit], weight(digit))),
             }
         }
         runs
@@ -156,8 +168,8 @@ impl Mixed {
             let (own, busy) = (Index::of_digits(start, runs), self.threads.min(self.all_butterflies(pass) - start));
             let (offset, lanes) = (own.at(0), (busy < self.threads).then_some(busy));
             match (0..busy).all(|lane| own.at(lane) == first.at(lane) + offset) {
-                true => Address { base: first.clone(), offset, lanes },
-                false => Address { base: own, offset: 0, lanes },
+                true => Address { lanes, ..Address::new(first.clone(), offset) },
+                false => Address { lanes, ..Address::new(own, 0) },
             }
         };
         (0..self.butterflies(pass)).map(place).collect()
@@ -165,7 +177,7 @@ impl Mixed {
 
     /// A middle pass both reads and writes.
     fn touches(&self, pass: usize) -> usize {
-        self.radices[pass] * self.butterflies(pass) * if pass == 0 || pass + 1 == self.radices.len() { 1 } else { 2 }
+        self.slots(pass) * if pass == 0 || pass + 1 == self.radices.len() { 1 } else { 2 }
     }
 
     /// Transactions that one access takes, in one row or in rows that are `pitch` apart.

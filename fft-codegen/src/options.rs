@@ -98,6 +98,8 @@ choices! {
     }
     /// The `precision` option.
     Precision {
+        /// Half.
+        F16 = "f16",
         /// Single.
         F32 = "f32",
         /// Double.
@@ -127,6 +129,8 @@ choices! {
         Block = "block",
         /// One thread has the whole row in its registers.
         Thread = "thread",
+        /// The blocks of a cluster share each row.
+        Cluster = "cluster",
     }
     /// The `layout` option: how a real signal's spectrum is stored.
     Layout {
@@ -143,6 +147,7 @@ impl Precision {
     /// Bytes in a complex value.
     pub fn complex_bytes(self) -> usize {
         match self {
+            Self::F16 => 4,
             Self::F32 => 8,
             Self::F64 => 16,
         }
@@ -151,6 +156,13 @@ impl Precision {
     /// The nearest value that this precision holds.
     pub fn round(self, value: f64) -> f64 {
         match self {
+            Self::F16 if value.abs() >= 65520.0 => value * f64::INFINITY,
+            Self::F16 => {
+                // The last of 11 bits, which stays at 2⁻²⁴ for subnormal numbers.
+                let exponent = (value.abs().to_bits() >> 52).clamp(1023 - 14, 1023 + 15);
+                let unit = f64::from_bits((exponent - 10) << 52);
+                (value / unit).round_ties_even() * unit
+            }
             Self::F32 => f64::from(value as f32),
             Self::F64 => value,
         }

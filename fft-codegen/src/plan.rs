@@ -1,11 +1,12 @@
 //! A [`Plan`]: radices, exchanges and resources as plain data.
 
+use crate::cluster::Cluster;
 use crate::config::Config;
 use crate::diagnosis::Error;
-use crate::hardware::{REGISTERS_PER_BLOCK, WARP_THREADS};
+use crate::hardware::{WARP_THREADS, thread_registers};
 use crate::options::{Dir, Layout, Setting};
 use crate::real::{Half, Mirrored};
-use crate::recipe::Recipe;
+use crate::recipe::{Algorithm, Recipe};
 use crate::schedule::Schedule;
 use crate::{defaults, fit};
 
@@ -28,23 +29,45 @@ pub struct Plan {
     pub ept: usize,
     /// Threads that share a row.
     pub row_threads: usize,
+    /// The blocks that those threads are in.
+    pub cluster: Cluster,
     /// Rows a block handles.
     pub ffts_per_block: usize,
     /// Whether pairs of real samples form a complex FFT of half the length.
     pub folded: bool,
+    /// Whether a real transform of odd size computes only half of its bins.
+    pub one_sided: bool,
     /// How many parts of a complex value cross shared memory in turn: 1, or 2 or 4 where a whole row would not fit.
     pub value_parts: usize,
-    /// Cells of shared memory that a row takes, padding included. A cell holds one part of a value.
+    /// Cells of shared memory that a row takes in a block, padding included. A cell holds one part of a value.
     pub shared_pitch: usize,
-    /// The length of the FFTs that do the work: that of [`Self::points`], or more for Bluestein's algorithm.
+    /// How the complex DFT is done.
+    pub algorithm: Algorithm,
+    /// The length of the FFTs that the algorithm takes.
     pub fft_length: usize,
     pub(crate) schedule: Schedule,
+    pub(crate) inverse_schedule: Option<Schedule>,
 }
 
 impl Plan {
     /// Plans a description, or reports its mistakes.
     pub fn new(settings: &[Setting]) -> Result<Self, Vec<Error>> {
-        let attempt = |settings: &[Setting]| fit::plan(&Config::new(settings)?, settings).map_err(|error| vec![error]);
+        Self::checked(settings, true)
+    }
+
+    /// The same for a hand-written kernel, whose launch has no clusters.
+    pub fn without_cluster(settings: &[Setting]) -> Result<Self, Vec<Error>> {
+        Self::checked(settings, false)
+    }
+
+    /// The same where no user needs to hear why not, which is much quicker to find.
+    pub fn if_possible(settings: &[Setting]) -> Option<Self> {
+        fit::if_possible(&Config::new(settings, true).ok()?)
+    }
+
+    fn checked(settings: &[Setting], clusters: bool) -> Result<Self, Vec<Error>> {
+        let attempt =
+            |settings: &[Setting]| fit::plan(&Config::new(settings, clusters)?, settings).map_err(|error| vec![error]);
         attempt(settings).map_err(|mut errors| {
             if let [only] = &mut errors[..] {
                 only.verify_fixes(settings, |fixed| attempt(fixed).err().unwrap_or_default());
@@ -56,16 +79,21 @@ impl Plan {
     /// A block of one row, which may not fit a card.
     pub(crate) fn one_row(config: &Config, recipe: &Recipe, folded: bool, value_parts: usize) -> Self {
         let (row_threads, samples_per_point) = (recipe.threads, 1 + usize::from(folded));
+        let (schedule, inverse_schedule) = Schedule::both(recipe, config.precision.complex_bytes() / value_parts);
         let plan = Self {
             config: config.clone(),
             ept: (config.size / samples_per_point).div_ceil(row_threads) * samples_per_point,
             row_threads,
+            cluster: recipe.cluster,
             ffts_per_block: 1,
             folded,
+            one_sided: recipe.one_sided,
             value_parts,
             shared_pitch: 0,
+            algorithm: recipe.algorithm,
             fft_length: recipe.length,
-            schedule: Schedule::new(recipe, config.precision.complex_bytes() / value_parts),
+            schedule,
+            inverse_schedule,
         };
         plan.with_rows(1)
     }
@@ -77,16 +105,30 @@ impl Plan {
 
     /// Cells of shared memory that a row alone spans.
     fn extent(&self) -> usize {
+        let complex = if self.algorithm == Algorithm::Rader { self.spare_cell() + 1 } else { self.schedule.extent() };
         let real_stages = self.after_forward().into_iter().chain(self.before_inverse());
         real_stages
             .filter(|stage| self.exchanges_for(stage))
-            .map(|stage| stage.written)
-            .fold(self.schedule.extent(), usize::max)
+            .map(|stage| stage.written / self.cluster.blocks)
+            .chain(self.inverse_schedule.as_ref().map(Schedule::extent))
+            .fold(complex.max(self.cells_between_transforms()), usize::max)
     }
 
-    /// Bytes of shared memory that each of several rows takes.
-    pub(crate) fn row_bytes(&self) -> usize {
-        self.schedule.pitch(self.extent()) * self.cell_bytes()
+    /// What fft-device counts on: room for a gather of the signal or its natural bins, if values cross whole and in one
+    /// block; and for a reduction's 16 bytes from each thread, aligned.
+    fn cells_between_transforms(&self) -> usize {
+        if self.row_threads == 1 {
+            return 0;
+        }
+        let gathers = self.value_parts == 1 && self.cluster.blocks == 1;
+        let row = if self.config.is_real() { self.config.size / 2 + 1 } else { self.config.size };
+        let reduction = (16 * (self.row_threads / self.cluster.blocks + 1)).div_ceil(self.cell_bytes());
+        reduction.max(if gathers { row } else { 0 })
+    }
+
+    /// The first cell that Rader's FFTs and permutations leave alone.
+    pub(crate) fn spare_cell(&self) -> usize {
+        self.schedule.extent().max(self.fft_length)
     }
 
     pub(crate) fn half(&self) -> Half {
@@ -99,7 +141,7 @@ impl Plan {
         let whole = self.folded && layout == Layout::Full;
         let stages = [
             self.folded.then(|| half.split(whole && half.is_aligned())),
-            (whole && !half.is_aligned()).then(|| half.extend()),
+            (whole && !half.is_aligned() || self.one_sided && layout == Layout::Full).then(|| half.extend()),
             (layout == Layout::Packed).then(|| half.pack()),
         ];
         stages.into_iter().flatten().collect()
@@ -111,18 +153,16 @@ impl Plan {
         let unpack = (self.config.layout == Layout::Packed).then(|| half.unpack());
         unpack
             .into_iter()
-            .chain(self.config.is_real().then(|| if self.folded { half.merge() } else { half.extend() }))
+            .chain(
+                (self.config.is_real() && !self.one_sided)
+                    .then(|| if self.folded { half.merge() } else { half.extend() }),
+            )
             .collect()
     }
 
     /// Whether a stage's mirrors are in other threads.
     pub(crate) fn exchanges_for(&self, stage: &Mirrored) -> bool {
         self.row_threads > 1 && !stage.reads.is_empty()
-    }
-
-    /// Whether the transform is a convolution by longer FFTs.
-    pub fn uses_bluestein(&self) -> bool {
-        self.fft_length > self.points()
     }
 
     /// Bytes in a cell of shared memory.
@@ -132,17 +172,24 @@ impl Plan {
 
     /// The rows a block that the planner prefers at this `ept`.
     pub fn suggested_ffts_per_block(&self) -> usize {
-        defaults::ffts_per_block(self.row_threads)
+        if self.cluster.blocks > 1 { 1 } else { defaults::ffts_per_block(self.row_threads) }
     }
 
     /// The most complex values that a thread holds in any pass.
     pub fn storage(&self) -> usize {
-        (0..self.radices().len()).map(|pass| self.schedule.slots(pass)).fold(self.thread_points(), usize::max)
+        (0..self.radices().len())
+            .map(|pass| self.schedule.slots(pass))
+            .fold(self.thread_points() >> u32::from(self.one_sided), usize::max)
     }
 
     /// The 32-bit registers that those take.
     pub(crate) fn data_registers(&self) -> usize {
         self.storage() * self.config.precision.complex_bytes() / 4
+    }
+
+    /// The registers that its block leaves a thread beside those.
+    pub fn spare_registers(&self) -> usize {
+        thread_registers(self.block_threads(), 1).saturating_sub(self.data_registers())
     }
 
     /// The radix of each stage, in order.
@@ -176,7 +223,7 @@ impl Plan {
 
     /// Threads in a block.
     pub fn block_threads(&self) -> usize {
-        self.config.block_dim.unwrap_or(self.row_threads * self.ffts_per_block)
+        self.config.block_dim.unwrap_or(self.row_threads * self.ffts_per_block / self.cluster.blocks)
     }
 
     /// Bytes of shared memory that a block needs.
@@ -184,35 +231,14 @@ impl Plan {
         self.shared_pitch * self.ffts_per_block * self.cell_bytes()
     }
 
-    /// How many blocks ptxas must leave registers for on one multiprocessor.
-    pub fn min_resident_blocks(&self) -> usize {
-        // Every supported card holds this many threads and blocks; asking for more is an error on the smallest.
-        let (most_threads, most_blocks) = (1024, 16);
-        let threads = self.block_threads().next_multiple_of(WARP_THREADS);
-        let resident_threads = defaults::register_cap(self.data_registers(), threads)
-            .map_or(0, |cap| (REGISTERS_PER_BLOCK / cap).min(most_threads));
-        (resident_threads / threads).clamp(1, most_blocks)
+    /// The registers that ptxas may give a thread, if that is fewer than its block allows.
+    pub fn max_registers(&self) -> Option<usize> {
+        self.register_cap(self.block_threads())
     }
 
     /// Which threads the transform's barriers wait for.
     pub fn scope(&self) -> Scope {
         if WARP_THREADS.is_multiple_of(self.row_threads) { Scope::Warp } else { Scope::Block }
-    }
-
-    /// Barriers in one call of the inverse transform.
-    pub fn inverse_barriers(&self) -> usize {
-        self.barriers(&self.before_inverse())
-    }
-
-    /// Barriers in one call of the forward transform.
-    pub fn forward_barriers(&self) -> usize {
-        self.barriers(&self.after_forward())
-    }
-
-    fn barriers(&self, real_stages: &[Mirrored]) -> usize {
-        let (ffts, mirrors) =
-            (1 + usize::from(self.uses_bluestein()), real_stages.iter().filter(|stage| self.exchanges_for(stage)));
-        ffts * self.schedule.barriers(self.value_parts) + 2 * self.value_parts * mirrors.count()
     }
 
     /// Whether the kernel may call `forward`.

@@ -42,6 +42,12 @@ pub struct Stage {
 pub enum Step {
     /// Waits for the row's threads, in the plan's [`crate::Scope`].
     Barrier,
+    /// Tells the cluster that this block has read its shared memory, so that others may write to it.
+    Arrive,
+    /// Waits until all blocks have arrived. Nothing touches shared memory between the two.
+    Wait,
+    /// Waits for the cluster's threads and their writes. It ends what [`Step::Wait`] began.
+    ClusterBarrier,
     /// Writes this part of the first values to the row's shared memory, one to each address.
     /// A value's bits are cut into [`crate::Plan::value_parts`] parts.
     Write(usize, Vec<Address>),
@@ -62,11 +68,13 @@ pub struct Address {
     pub offset: usize,
     /// If only the first lanes use it, how many. The others write nothing, and read zero.
     pub lanes: Option<usize>,
+    /// For a write across a cluster, the block whose memory it is in.
+    pub block: Option<Index>,
 }
 
 impl Address {
     pub(crate) fn new(base: Index, offset: usize) -> Self {
-        Self { base, offset, lanes: None }
+        Self { base, offset, lanes: None, block: None }
     }
 
     /// The cell or the twiddle of one lane, if it uses one.
@@ -97,6 +105,8 @@ pub struct Function {
     pub banks: Vec<(Bank, usize)>,
     /// Operations, each on earlier ones. None is unused.
     pub nodes: Vec<Node>,
+    /// Each node that is one complex operation with the next, so that a packed instruction can do both.
+    pub twins: Vec<usize>,
     /// The real and imaginary part of each result.
     pub results: Vec<[Operand; 2]>,
 }

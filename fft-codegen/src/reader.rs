@@ -54,11 +54,7 @@ impl<'a> Reader<'a> {
 
     /// The edit that gives an option this value.
     pub fn set(&self, option: &str, value: impl ToString) -> Edit {
-        let setting = Setting { name: option.into(), value: Value::parse(&value.to_string()) };
-        match self.position(option) {
-            Some(index) => Edit::Replace(index, setting),
-            None => Edit::Add(setting),
-        }
+        Edit::set_at(self.position(option), option, value)
     }
 
     /// Reports an option's value, or its absence.

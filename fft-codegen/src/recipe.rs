@@ -1,64 +1,159 @@
 //! The ways to compute a size that is no power of two, ranked by a model of their cost.
-//!
-//! A cost is in arithmetic instructions of one thread, summed over a row's threads, idle ones too.
 
+use crate::cluster::Cluster;
 use crate::config::MAX_EPT;
-use crate::factors::{largest_prime, primes, products};
+use crate::cost::cost;
+use crate::factors::{largest_prime, products};
+use crate::hardware::{MAX_THREADS, thread_registers};
 use crate::options::Precision;
+use crate::sizes::longest_fft;
 
-/// A multiprocessor does 128 operations, or moves 16 values of shared memory or L1, in a cycle.
-const ACCESS_COST: f64 = 8.0;
-/// Neighbours often share a twiddle, and then its load.
-const TWIDDLE_COST: f64 = 4.0;
-/// Finding a butterfly's place takes a division by a constant for each digit.
-const DIGIT_COST: f64 = 5.0;
 /// The odd parts of the lengths that Bluestein's convolution may have.
 const CHIRP_FACTORS: [usize; 6] = [1, 3, 5, 9, 15, 25];
 
-/// A complex FFT of `length`, by `threads` threads. For Bluestein's algorithm, it is longer than the row.
+/// How a complex DFT is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Algorithm {
+    /// By butterflies alone.
+    Direct,
+    /// For a prime, by two FFTs that are one shorter.
+    Rader,
+    /// By two FFTs of at least twice the length.
+    Bluestein,
+}
+
+/// An algorithm, and its complex FFT of `length` by `threads` threads.
 #[derive(Clone, Debug)]
 pub(crate) struct Recipe {
+    pub algorithm: Algorithm,
     pub length: usize,
     pub threads: usize,
+    pub cluster: Cluster,
+    /// Whether it computes only half of the bins of a real signal.
+    pub one_sided: bool,
     /// Unused for a power of two, whose radix is what a thread holds.
     pub radices: Vec<usize>,
 }
 
-/// Whether butterflies alone can do it. A larger prime's butterfly would not stay in registers.
-pub(crate) fn is_direct(points: usize, precision: Precision) -> bool {
-    largest_prime(points) <= if precision == Precision::F32 { 31 } else { 17 }
+impl Recipe {
+    pub fn direct(length: usize, threads: usize) -> Self {
+        Self {
+            algorithm: Algorithm::Direct,
+            length,
+            threads,
+            cluster: Cluster::ONE_BLOCK,
+            one_sided: false,
+            radices: Vec::new(),
+        }
+    }
+
+    /// The results of each pass's butterflies that later passes take.
+    pub fn kept(&self) -> Vec<usize> {
+        let mut kept = self.radices.clone();
+        if self.one_sided && self.algorithm == Algorithm::Direct {
+            kept[0] = kept[0].div_ceil(2);
+        }
+        kept
+    }
+
+    /// Butterflies that a thread does in a pass.
+    pub fn butterflies(&self, pass: usize) -> usize {
+        let kept = self.kept();
+        (kept.iter().product::<usize>() / kept[pass]).div_ceil(self.threads)
+    }
+
+    /// The registers that a thread's values take in the widest pass.
+    pub fn data_registers(&self, precision: Precision) -> usize {
+        let slots = self.kept().into_iter().enumerate().map(|(pass, kept)| kept * self.butterflies(pass));
+        slots.max().unwrap_or(0) * precision.complex_bytes() / 4
+    }
 }
 
-/// The best recipe for each number of threads at which none holds over `most_slots` of the points, cheapest first.
-pub(crate) fn ranked(points: usize, most_slots: usize, precision: Precision, longest: usize) -> Vec<Recipe> {
+/// Whether butterflies alone can do it. A larger prime's butterfly would not stay in registers.
+pub fn is_direct(points: usize, precision: Precision) -> bool {
+    largest_prime(points) <= if precision == Precision::F64 { 17 } else { 31 }
+}
+
+/// Whether the threads of a block have the registers for it.
+pub(crate) fn fits_a_block(points: usize, precision: Precision) -> bool {
+    let fits = |recipe: &Recipe| recipe.data_registers(precision) < thread_registers(recipe.threads, 1);
+    let thread_counts = direct_thread_counts(points, MAX_EPT).into_iter().filter(|&threads| threads <= MAX_THREADS);
+    thread_counts
+        .map(|threads| cheapest(Recipe::direct(points, threads), points, MAX_EPT, precision).1)
+        .any(|recipe| fits(&recipe))
+}
+
+fn direct_thread_counts(length: usize, most_slots: usize) -> Vec<usize> {
+    let mut counts: Vec<usize> = (1..=most_slots).map(|slots| length.div_ceil(slots)).collect();
+    counts.dedup();
+    counts
+}
+
+/// The recipes in which no thread holds over `most_slots` of the points, cheapest first. With `odd_real`, the points are
+/// the real samples of an odd size.
+pub(crate) fn ranked(points: usize, most_slots: usize, precision: Precision, odd_real: bool) -> Vec<Recipe> {
     let mut found: Vec<(f64, Recipe)> = Vec::new();
     if is_direct(points, precision) {
-        let mut thread_counts: Vec<usize> = (1..=most_slots).map(|slots| points.div_ceil(slots)).collect();
-        thread_counts.dedup();
-        found.extend(thread_counts.into_iter().map(|threads| cheapest(points, threads, most_slots, precision)));
-    } else {
-        let lengths = CHIRP_FACTORS.map(|odd| odd * (2 * points - 1).div_ceil(odd).next_power_of_two());
-        for length in lengths.into_iter().filter(|&length| length <= longest) {
+        let most_values = most_slots.min(MAX_EPT);
+        let recipes =
+            direct_thread_counts(points, most_values).into_iter().map(|threads| Recipe::direct(points, threads));
+        found.extend(recipes.map(|recipe| cheapest(recipe, points, most_values, precision)));
+        let halves = if odd_real { one_sided(points, most_slots) } else { Vec::new() };
+        found.extend(halves.into_iter().map(|recipe| (cost(&recipe, points, precision), recipe)));
+    } else if points <= longest_fft(precision) / 2 {
+        let least = points + if odd_real { points / 2 } else { points - 1 };
+        let chirps = CHIRP_FACTORS.map(|odd| odd * least.div_ceil(odd).next_power_of_two());
+        let chirps = chirps.into_iter().filter(|&length| length <= longest_fft(precision));
+        // In f16, bin 0 would need a scale of its own.
+        let rader = largest_prime(points) == points && is_direct(points - 1, precision) && precision != Precision::F16;
+        let chirps = chirps.map(|length| (Algorithm::Bluestein, length, odd_real));
+        for (algorithm, length, one_sided) in chirps.chain(rader.then_some((Algorithm::Rader, points - 1, false))) {
             let thread_counts = (2..=MAX_EPT).filter(|&slots| length.is_multiple_of(slots)).map(|slots| length / slots);
             for threads in thread_counts.filter(|&threads| points.div_ceil(threads) <= most_slots) {
-                found.push(cheapest(length, threads, MAX_EPT, precision));
+                let recipe = Recipe { algorithm, one_sided, ..Recipe::direct(length, threads) };
+                found.push(cheapest(recipe, points, MAX_EPT, precision));
             }
         }
     }
-    found.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // For a real signal, a direct FFT of all bins is a last resort.
+    let wasteful = |recipe: &Recipe| recipe.algorithm == Algorithm::Direct && !recipe.one_sided;
+    found.sort_by(|a, b| wasteful(&a.1).cmp(&wasteful(&b.1)).then(a.0.total_cmp(&b.0)));
     found.into_iter().map(|(_, recipe)| recipe).collect()
 }
 
-fn cheapest(length: usize, threads: usize, most_radix: usize, precision: Precision) -> (f64, Recipe) {
+/// Those whose first butterflies lie whole in the threads' slots. An exchange follows the last, so any may come there.
+fn one_sided(size: usize, most_slots: usize) -> Vec<Recipe> {
+    let mut found = Vec::new();
+    for slots in (3..=most_slots.min(size - 1)).filter(|&slots| size.is_multiple_of(slots)) {
+        for first in (3..=slots.min(MAX_EPT)).filter(|&first| slots.is_multiple_of(first)) {
+            let recipe = |rest: Vec<usize>| Recipe {
+                one_sided: true,
+                radices: [vec![first], rest].concat(),
+                ..Recipe::direct(size, size / slots)
+            };
+            found.extend(short_products(size / first, MAX_EPT).into_iter().map(recipe));
+        }
+    }
+    found
+}
+
+/// The ways to write `n` as a product that have at most one factor more than the shortest.
+fn short_products(n: usize, largest: usize) -> Vec<Vec<usize>> {
+    let fewest = (1..).find(|&count| !products(n, largest, count).is_empty()).expect("the primes are a product");
+    products(n, largest, fewest + 1)
+}
+
+/// Chooses the radices.
+fn cheapest(recipe: Recipe, points: usize, most_radix: usize, precision: Precision) -> (f64, Recipe) {
+    let Recipe { length, threads, .. } = recipe;
     let slots = length.div_ceil(threads);
     let largest =
         if length.is_power_of_two() { slots } else { most_radix.min(slots.max(16)).max(largest_prime(length)) };
-    let fewest = (1..).find(|&count| !products(length, largest, count).is_empty()).expect("the primes are a product");
-    let orders =
-        products(length, largest, fewest + 1).into_iter().flat_map(|factors| orders(&factors, length, threads));
-    let costed = orders.map(|radices| (cost(length, threads, &radices, precision), radices));
-    let (cost, radices) = costed.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a product");
-    (cost, Recipe { length, threads, radices })
+    let orders = short_products(length, largest).into_iter().flat_map(|factors| orders(&factors, length, threads));
+    let costed = orders
+        .map(|radices| Recipe { radices, ..recipe.clone() })
+        .map(|recipe| (cost(&recipe, points, precision), recipe));
+    costed.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a product")
 }
 
 /// The factors, with each choice of first and last whose butterflies lie whole in the threads' slots, or else radix 1.
@@ -77,47 +172,4 @@ fn orders(factors: &[usize], length: usize, threads: usize) -> Vec<Vec<usize>> {
         ends(&rest).into_iter().map(move |(last, middle)| [&[first], &middle[..], &[last]].concat())
     };
     ends(factors).into_iter().flat_map(with_first).collect()
-}
-
-fn cost(length: usize, threads: usize, radices: &[usize], precision: Precision) -> f64 {
-    let (mut work, mut storage, mut known) = (0.0, 0, 1);
-    for (pass, &radix) in radices.iter().enumerate() {
-        let butterflies = (length / radix).div_ceil(threads);
-        let odd = radix >> radix.trailing_zeros();
-        let per_point: f64 =
-            primes(radix).into_iter().map(|prime| if prime == 2 { 3.0 } else { prime as f64 + 2.0 }).sum();
-        let accesses = usize::from(pass > 0) + usize::from(pass + 1 < radices.len());
-        // A pass of radix 1 has no arithmetic to hide its accesses behind.
-        let accesses = if radix == 1 { 2 * accesses } else { accesses };
-        let mut butterfly = radix as f64 * (per_point + ACCESS_COST * accesses as f64);
-        if known > 1 {
-            butterfly +=
-                (radix.trailing_zeros() as usize + odd - 1) as f64 * TWIDDLE_COST + (4 * (radix - radix / odd)) as f64;
-        }
-        work += (butterflies * threads) as f64 * (butterfly + DIGIT_COST * (radices.len() - 1) as f64);
-        (storage, known) = (storage.max(butterflies * radix), known * radix);
-    }
-    work * slowdown(threads, storage * precision.complex_bytes(), precision)
-}
-
-/// What the shape costs beyond its work. The factors follow sweeps on an H100.
-fn slowdown(threads: usize, thread_bytes: usize, precision: Precision) -> f64 {
-    // Many registers leave few warps to hide latency, and few leave few loads in flight.
-    let registers = match thread_bytes / 4 {
-        ..=11 => 1.2,
-        12..=40 => 1.0,
-        41..=64 => 1.15,
-        _ => 3.0,
-    };
-    // A row's threads should read whole sectors of device memory together.
-    let coalescing = match threads * precision.complex_bytes() {
-        ..=31 => 3.0,
-        32..=63 => 1.8,
-        64..=127 => 1.5,
-        _ => 1.0,
-    };
-    // With one block on a multiprocessor, nothing computes while it loads.
-    let lone_block = if threads > 512 { 1.4 } else { 1.0 };
-    let block = threads * crate::defaults::ffts_per_block(threads);
-    registers * coalescing * lone_block * block.next_multiple_of(32) as f64 / block as f64
 }

@@ -3,6 +3,16 @@
 //! The platform's `sin` would do for f32, but may be an ulp off in f64 and differs between systems.
 
 use std::ops::{Add, Div, Mul, Neg};
+use std::sync::LazyLock;
+
+/// 1 / (n · (n − 1)), from n = 2: what takes a term of the series to the next.
+static RATIOS: LazyLock<[Wide; 26]> =
+    LazyLock::new(|| std::array::from_fn(|n| Wide::from(1) / Wide::from((n * n - n).max(1) as i64)));
+
+/// The parts of exp(−2πi · numerator / denominator).
+pub fn root(numerator: usize, denominator: usize) -> [f64; 2] {
+    Turn::new(numerator, denominator).parts()
+}
 
 /// The root exp(−2πi · numerator / denominator): a clockwise turn by a fraction of the circle.
 #[derive(Clone, Copy, Debug)]
@@ -44,11 +54,10 @@ impl Turn {
         let angle = Wide::TAU * Wide::from(-rest.numerator) / Wide::from(rest.denominator);
         // Taylor series by Horner's rule. With |angle| ≤ π/4, the first term left out is under 1e-30.
         let square = angle * angle;
-        let series = |shift: i64| {
-            (1..=12).rev().fold(Wide::from(1), |tail, term| {
-                let n = 2 * term + shift;
-                Wide::from(1) + -(tail * square / Wide::from(n * (n - 1)))
-            })
+        let series = |shift: usize| {
+            (1..=12)
+                .rev()
+                .fold(Wide::from(1), |tail, term| Wide::from(1) + -(tail * (square * RATIOS[2 * term + shift])))
         };
         (0..quarters).fold([series(0), angle * series(1)], |[re, im], _| [im, -re])
     }

@@ -14,14 +14,22 @@ pub(crate) enum Schedule {
 }
 
 impl Schedule {
-    pub fn new(recipe: &Recipe, cell_bytes: usize) -> Self {
-        let (length, threads) = (recipe.length, recipe.threads);
+    /// The schedule, and that of the inverse if it has its own.
+    pub fn both(recipe: &Recipe, cell_bytes: usize) -> (Self, Option<Self>) {
         let banks = (TRANSACTION_BYTES / cell_bytes).min(WARP_THREADS);
+        let backwards = |digits: &[usize]| digits.iter().rev().copied().collect::<Vec<_>>();
+        let inverse = (recipe.kept() != recipe.radices)
+            .then(|| Mixed::new(&backwards(&recipe.radices), &backwards(&recipe.kept()), recipe.threads, banks));
+        (Self::new(recipe, banks), inverse.map(Self::Mixed))
+    }
+
+    fn new(recipe: &Recipe, banks: usize) -> Self {
+        let (length, threads) = (recipe.length, recipe.threads);
         if !length.is_power_of_two() {
-            return Self::Mixed(Mixed::new(&recipe.radices, threads, banks));
+            return Self::Mixed(Mixed::new(&recipe.radices, &recipe.kept(), threads, banks));
         }
-        let bank_bits = banks.min(threads).ilog2();
-        let passes = Pass::sequence(length, length / threads, bank_bits);
+        let bank_bits = banks.min(threads / recipe.cluster.blocks).ilog2();
+        let passes = Pass::sequence(length, length / threads, bank_bits, recipe.cluster);
         let exchanges = Exchanges::new(&passes, bank_bits);
         Self::Binary(passes, exchanges)
     }
@@ -33,12 +41,25 @@ impl Schedule {
         }
     }
 
-    /// Values that a thread holds in a pass.
+    /// Butterflies that a thread does in a pass.
+    pub fn butterflies(&self, pass: usize) -> usize {
+        match self {
+            Self::Binary(passes, _) => passes[pass].butterflies(),
+            Self::Mixed(mixed) => mixed.butterflies(pass),
+        }
+    }
+
+    /// Complex values that a thread holds in a pass.
     pub fn slots(&self, pass: usize) -> usize {
         match self {
             Self::Binary(passes, _) => passes[pass].radix() * passes[pass].butterflies(),
-            Self::Mixed(mixed) => mixed.radices[pass] * mixed.butterflies(pass),
+            Self::Mixed(mixed) => mixed.slots(pass),
         }
+    }
+
+    /// Values that a thread brings to a pass.
+    pub fn inputs(&self, pass: usize) -> usize {
+        if pass == 0 { self.radices()[0] * self.butterflies(0) } else { self.slots(pass - 1) }
     }
 
     /// Cells of shared memory that a row alone spans.
@@ -52,15 +73,8 @@ impl Schedule {
     /// The distance between rows that span `extent` cells.
     pub fn pitch(&self, extent: usize) -> usize {
         match self {
-            Self::Binary(_, exchanges) => exchanges.pitch(),
+            Self::Binary(_, exchanges) => exchanges.pitch(extent),
             Self::Mixed(mixed) => mixed.pitch(extent),
-        }
-    }
-
-    pub fn barriers(&self, value_parts: usize) -> usize {
-        match self {
-            Self::Binary(_, exchanges) => exchanges.barriers(value_parts),
-            Self::Mixed(mixed) => mixed.barriers(value_parts),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a misspelt or foreign word was meant to be.
 
 /// cuFFTDx's words and other likely guesses, without case or underscores.
-const SYNONYMS: [(&str, &str); 25] = [
+const SYNONYMS: [(&str, &str); 26] = [
     ("batchesperblock", "ffts_per_block"),
     ("rowsperblock", "ffts_per_block"),
     ("fpb", "ffts_per_block"),
@@ -18,6 +18,7 @@ const SYNONYMS: [(&str, &str); 25] = [
     ("n", "size"),
     ("arch", "sm"),
     ("threads", "block_dim"),
+    ("half", "f16"),
     ("float", "f32"),
     ("single", "f32"),
     ("double", "f64"),

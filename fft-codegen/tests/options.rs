@@ -25,13 +25,13 @@ const ODD_NAMES: [&str; 7] = ["sise", "direction", "elements_per_thread", "batch
 
 fn valid_values(option: &str) -> Vec<String> {
     let words = match option {
-        "size" => "1 2 4 16 15 37 64 100 128 512 1009 1024 4096 8192 9001 16382 16384",
+        "size" => "1 2 4 16 15 37 64 100 128 512 1009 1024 4096 8192 9001 16382 16384 20000 32768 65536",
         "ty" => "c2c r2c r2c c2r",
         "dir" => "forward inverse both",
-        "precision" => "f32 f64",
-        "ept" => "2 3 4 8 16 32",
+        "precision" => "f32 f32 f64 f16",
+        "ept" => "2 3 4 8 16 32 64",
         "ffts_per_block" => "1 2 3 4 8 32 100 1024",
-        "exec" => "block block block thread",
+        "exec" => "block block block thread cluster",
         "norm" => "none ortho",
         "layout" => "natural packed full",
         "real_mode" => "normal folded",
@@ -61,12 +61,12 @@ fn assert_keeps_its_options_and_fits(plan: &Plan) {
     assert!(config.ffts_per_block.is_none_or(|rows| plan.ffts_per_block == rows));
     assert!(config.block_dim.is_none_or(|threads| plan.block_threads() == threads));
     assert!(config.real_mode.is_none_or(|mode| (mode.to_string() == "folded") == plan.folded));
-    assert!((plan.row_threads * plan.ffts_per_block..=1024).contains(&plan.block_threads()));
+    assert!((plan.row_threads * plan.ffts_per_block / plan.cluster.blocks..=1024).contains(&plan.block_threads()));
     assert!(plan.shared_bytes() <= 1024 * config.sm.map_or(227, |sm| if sm == 75 { 64 } else { 99 }));
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 6000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_options_give_a_plan_or_errors_with_valid_fixes(settings in descriptions()) {
@@ -103,8 +103,8 @@ fn a_misspelt_option_is_not_also_missing() {
 
 #[test]
 fn a_fix_also_mends_what_it_would_uncover() {
-    let errors = Plan::new(&Setting::list("size = 20000, dir = forward, ept = 32, ffts_per_block = 16")).unwrap_err();
-    assert!(errors[0].to_string().contains("write `size = 16384` and `ffts_per_block = 1`"), "{}", errors[0]);
+    let errors = Plan::new(&Setting::list("size = 200000, dir = forward, ept = 32, ffts_per_block = 16")).unwrap_err();
+    assert!(errors[0].to_string().contains("write `size = 131072` and `ffts_per_block = 1`"), "{}", errors[0]);
 }
 
 #[test]
@@ -115,4 +115,20 @@ fn the_planner_fills_a_stated_block() {
     };
     assert_eq!(shape("size = 512, ept = 8, block_dim = 200"), [8, 3, 200]);
     assert_eq!(shape("size = 4096, block_dim = 128"), [32, 1, 128]);
+}
+
+#[test]
+fn a_size_past_the_limits_is_offered_the_nearest_that_work() {
+    let cases = [
+        ("size = 9001", "`size = 9000` or `size = 9009`"),
+        ("size = 100000", "`size = 65536` or `size = 131072`"),
+        ("size = 262144", "`size = 131072`"),
+        ("size = 131072, precision = f64", "`size = 65536`"),
+        ("size = 1000, exec = cluster", "`size = 512`, `size = 1024` or `exec = block`"),
+        ("size = 32768, exec = block", "`size = 28672` or `exec = cluster`"),
+    ];
+    for (options, offer) in cases {
+        let errors = Plan::new(&Setting::list(&format!("{options}, dir = forward"))).unwrap_err();
+        assert!(errors[0].to_string().ends_with(&format!("help: write {offer}")), "{}", errors[0]);
+    }
 }

@@ -6,8 +6,9 @@ use crate::Complex;
 use crate::array::Array;
 use crate::description::Description;
 use crate::directions::{HasForward, HasInverse};
-use crate::lane::{Lane, Seat};
+use crate::lane::Lane;
 use crate::registers::{from_registers, to_registers};
+use crate::seat::Seat;
 use crate::shape::{Shape, below, item};
 use crate::shared::Shared;
 use crate::thread::Thread;
@@ -87,7 +88,7 @@ pub trait BlockFft: Description {
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     unsafe fn execute_shared<T: Pod>(thread: Thread, rows: Shared<T>) {
-        let Seat { row, lane, seated } = seat::<Self, T>(thread, rows, Self::SHARED_ROWS_BYTES);
+        let Seat { row, lane, seated, .. } = seat::<Self, T>(thread, rows, Self::SHARED_ROWS_BYTES);
         let (row, memory) = (row as usize, thread.0.at_caller());
         let address = |index: usize, item_bytes: usize| rows.address + (index * item_bytes) as u32;
         // SAFETY: `seat` checked the length. Each item has one thread, and barriers part the three phases.
@@ -130,5 +131,5 @@ fn seat<K: Description, T>(thread: Thread, memory: Shared<T>, needed: usize) -> 
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 fn lane<K: Description, T: Copy>(thread: Thread, scratch: Shared<T>) -> Lane<K::Real> {
-    Lane::new::<K>(thread.0.at_caller(), seat::<K, T>(thread, scratch, K::SHARED_BYTES), scratch.address)
+    Lane::new(thread.0.at_caller(), seat::<K, T>(thread, scratch, K::SHARED_BYTES), scratch.address)
 }

@@ -45,12 +45,15 @@ pub unsafe trait Description: Sized {
     const FFTS_PER_BLOCK: usize;
     /// The rows a block that the planner prefers at this `EPT`.
     const SUGGESTED_FFTS_PER_BLOCK: usize;
-    /// Threads in a block: `STRIDE` for each row in turn, and then any that `block_dim` adds.
+    /// Threads in a block: `STRIDE` for each row in turn, and then any that `block_dim` adds. In a cluster, its
+    /// share of `STRIDE`.
     const BLOCK_DIM: usize;
+    /// Blocks that share a row, as a cluster. It is 1 for a row that fits a block.
+    const BLOCKS_PER_FFT: usize;
     /// Bytes of shared memory that a block needs.
     const SHARED_BYTES: usize = Self::ROW_SHARED_BYTES * Self::FFTS_PER_BLOCK;
 
-    /// `f32` or `f64`.
+    /// `f16`, `f32` or `f64`.
     type Real: Real;
     /// An item of the signal.
     type Sample: Sample<Real = Self::Real>;
@@ -65,13 +68,19 @@ pub unsafe trait Description: Sized {
     /// A thread's values on either side of the transform: `[Complex<Real>; STORAGE_SIZE]`.
     type Registers: Array<Complex<Self::Real>> + IndexMut<usize, Output = Complex<Self::Real>>;
 
-    /// Enough slots for a fragment of either shape.
+    /// Enough slots for a fragment of any shape.
     #[doc(hidden)]
     type Slots<T: Copy>: Array<T>;
     #[doc(hidden)]
     const SPECTRUM_LEN: usize;
     #[doc(hidden)]
     const ROW_SHARED_BYTES: usize;
+    /// What a row's share of shared memory is aligned to.
+    #[doc(hidden)]
+    const CELL_BYTES: usize;
+    /// Neighbouring lanes that are in one block of a cluster.
+    #[doc(hidden)]
+    const CLUSTER_RUN: usize;
 
     #[doc(hidden)]
     type Directions;

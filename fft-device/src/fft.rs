@@ -6,26 +6,36 @@ use crate::Complex;
 use crate::description::Description;
 use crate::directions::{Forward, HasForward, HasInverse, Inverse, Transformable};
 use crate::fragment::Fragment;
-use crate::lane::{Lane, Seat};
+use crate::lane::Lane;
+use crate::number::{Loadable, Storable};
 use crate::registers::{from_registers, to_registers};
-use crate::rows::{Destination, Source};
-use crate::scalar::{Sample, Storable};
-use crate::shape::{Points, Shape, same_shape};
+use crate::rows::{Destination, ReadOnly, Share, Source};
+use crate::scalar::Sample;
+use crate::seat::{Seat, Seating};
+use crate::shape::{Items, Points, Shape, same_shape};
 use crate::target::Thread;
 
 /// The shape on the other side of the transform.
 type Across<K, S> = <<K as Description>::Sample as Sample>::Transformed<S>;
 type Signal<K, S> = Fragment<<K as Description>::Sample, Across<K, S>>;
 type Spectrum<K, S> = Fragment<Complex<<K as Description>::Real>, Across<K, S>>;
+type Item<K, T> = <T as Loadable>::Loaded<<K as Description>::Real>;
+type Loaded<K, T> = Share<K, Item<K, T>>;
 
 /// A kernel's FFT. Write the parameter as plain `Fft`, and the macro fills in `K`.
 ///
 /// Transforms are collective: all threads of a block must make the same calls, in the same order. On a GPU a
 /// call that only some make may hang or give wrong numbers. The CPU device reports it with its source line.
 pub struct Fft<K> {
-    thread: Thread,
+    pub(crate) thread: Thread,
+    pub(crate) seat: Seat,
+    /// Whether neighbouring threads have neighbouring rows.
+    pub(crate) across: bool,
     row: usize,
-    spare: bool,
+    /// If not, its row's number is borrowed.
+    pub(crate) has_row: bool,
+    /// Whether the row's outputs are this thread's to write.
+    stores: bool,
     description: PhantomData<K>,
 }
 
@@ -38,9 +48,9 @@ impl<K: Description> Fft<K> {
     pub const EPT: usize = K::EPT;
     /// Threads that share a row.
     pub const STRIDE: usize = K::STRIDE;
-    /// Rows a block handles.
+    /// Rows a block handles. Unless it is stated, a launch on columns chooses its own.
     pub const FFTS_PER_BLOCK: usize = K::FFTS_PER_BLOCK;
-    /// Threads in a block.
+    /// Threads in such a block.
     pub const BLOCK_DIM: usize = K::BLOCK_DIM;
     /// Items in a row of an `Input`.
     pub const INPUT_LEN: usize = K::INPUT_LEN;
@@ -48,15 +58,25 @@ impl<K: Description> Fft<K> {
     pub const OUTPUT_LEN: usize = K::OUTPUT_LEN;
 
     /// # Safety
-    /// The launch has the description's block shape and shared memory, and just enough blocks for `rows` rows.
+    /// The launch has the block shape and shared memory that the description and the seating give it, and just enough
+    /// blocks for `rows` rows.
     #[doc(hidden)]
     #[inline(always)]
-    pub unsafe fn enter(thread: Thread, rows: usize, _description: K) -> Self {
-        let Seat { row: row_in_block, seated, .. } = seat::<K>(thread);
-        let row = thread.block_idx()[0] as usize * K::FFTS_PER_BLOCK + row_in_block as usize;
-        let past_the_end = K::FFTS_PER_BLOCK > 1 && row >= rows;
-        let (row, spare) = (if past_the_end { rows - 1 } else { row }, past_the_end || !seated);
-        Self { thread, row, spare, description: PhantomData }
+    pub unsafe fn enter(thread: Thread, rows: usize, seating: Seating, _description: K) -> Self {
+        let (seating, block) = (seating.of_launch(), thread.block_idx()[0]);
+        let across = K::BLOCKS_PER_FFT == 1 && seating.across != 0;
+        // SAFETY: the caller's duty.
+        let seat = unsafe { Seat::in_launch::<K>(thread.thread_idx()[0], block, seating) };
+        let block_rows = if across { seating.across as usize } else { K::FFTS_PER_BLOCK };
+        let row = (block / K::BLOCKS_PER_FFT as u32) as usize * block_rows + seat.row as usize;
+        let past_the_end = (block_rows > 1) & (row >= rows);
+        let (row, has_row) = (if past_the_end { rows - 1 } else { row }, !past_the_end & seat.seated);
+        Self { thread, seat, across, row, has_row, stores: has_row, description: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at_row(self, row: usize, has_row: bool, stores: bool) -> Self {
+        Self { row, has_row, stores: has_row & stores, ..self }
     }
 
     /// The number of this thread's row. It is always valid: the spare threads of a partly filled last block take
@@ -67,19 +87,59 @@ impl<K: Description> Fft<K> {
     }
 
     /// Reads this thread's share of its row, from an [`Input`](crate::Input) or an [`InOut`](crate::InOut).
+    /// Integers, `f16` and `bf16` are converted to the kernel's precision. Past the row's end, it gives zero.
     #[inline(always)]
-    pub fn load<R: Source>(self, rows: R) -> Fragment<R::Item, K::InputShape> {
-        rows.load(self)
+    pub fn load<R: Source<Item: Loadable>>(self, rows: R) -> Loaded<K, R::Item> {
+        rows.load(self, |item| item.loaded())
     }
 
-    /// Writes this thread's share of its row, to an [`Output`](crate::Output) or an [`InOut`](crate::InOut).
-    /// Items past the row's end are dropped.
+    /// The same for items of any type, which it leaves as they are.
+    #[inline(always)]
+    pub fn load_raw<R: Source>(self, rows: R) -> Fragment<R::Item, K::InputShape> {
+        rows.load(self, |item| item)
+    }
+
+    /// The same as [`Self::load`] for any row of an [`Input`](crate::Input). Past the last row, it gives zeros.
+    #[inline(always)]
+    pub fn load_row<T: Loadable>(self, rows: impl ReadOnly<T>, row: usize) -> Loaded<K, T> {
+        rows.load_row(self, row, |item| item.loaded())
+    }
+
+    /// One item of any row of an [`Input`](crate::Input), converted as by [`Self::load`]. It reaches all of a row that
+    /// is longer than the transform. Past the row's end or the last row, it gives zero.
+    #[inline(always)]
+    pub fn load_item<T: Loadable>(self, rows: impl ReadOnly<T>, row: usize, index: usize) -> Item<K, T> {
+        rows.load_item::<K>(row, index).loaded()
+    }
+
+    /// A row of the signal, with `sample(n)` as item n.
+    #[inline(always)]
+    pub fn points<T: Copy>(self, sample: impl FnMut(usize) -> T) -> Fragment<T, Points<K>> {
+        Fragment::from_index(self, sample)
+    }
+
+    /// A row of the spectrum, with `bin(k)` as item k.
+    #[inline(always)]
+    pub fn bins<T: Copy>(self, bin: impl FnMut(usize) -> T) -> Fragment<T, Across<K, Points<K>>> {
+        Fragment::from_index(self, bin)
+    }
+
+    /// Writes this thread's share of its row, to an [`Output`](crate::Output), an [`InOut`](crate::InOut), a
+    /// [`Sum`](crate::Sum) or an [`OverlapAdd`](crate::OverlapAdd). Items past the row's end are dropped. For rows of
+    /// `f16` and `bf16` they are rounded, and for integers also saturated.
     ///
     /// Storing the other side of a real transform to an `InOut` is collective, as a transform is.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn store<R: Destination, X: Storable<R::Item>, S: Shape<Of = K>>(self, rows: R, fragment: Fragment<X, S>) {
-        rows.store(self, fragment.map(|_, item| item.stored()));
+        rows.store(fragment.map(|_, item| item.stored()));
+    }
+
+    /// Stores a row of one item, as to an `Output<T, 1>`. The value that counts is that of the row's first thread.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn store_one<R: Destination, X: Storable<R::Item>>(self, rows: R, value: X) {
+        self.store(rows, Fragment::<X, Items<K, 1>>::build(self, |_| value));
     }
 
     /// The forward transform, with exp(−2πi·jk/N), in natural order.
@@ -92,7 +152,7 @@ impl<K: Description> Fft<K> {
         // SAFETY: `enter`'s caller vouched for the launch shape. A divergent call gives wrong numbers or waits,
         // but touches only the row's own shared memory.
         let registers = unsafe { K::forward_registers(self.transform_lane(), registers) };
-        Fragment::build(self.lane(), |slot| registers.as_ref()[slot])
+        Fragment::build(self, |slot| registers.as_ref()[slot])
     }
 
     /// The inverse transform, with exp(+2πi·jk/N), in natural order. For a real signal it ignores the imaginary
@@ -108,35 +168,36 @@ impl<K: Description> Fft<K> {
         let registers = to_registers::<S, _>(|slot| spectrum.get(slot).map(X::same));
         // SAFETY: as in `forward`.
         let registers = unsafe { K::inverse_registers(self.transform_lane(), registers) };
-        Fragment::build(self.lane(), |slot| from_registers::<Points<K>, _>(&registers, slot))
+        Fragment::build(self, |slot| from_registers::<Points<K>, _>(&registers, slot))
     }
 
     /// This thread's number in its row.
     #[inline(always)]
     pub(crate) fn lane(self) -> u32 {
-        seat::<K>(self.thread).lane
+        self.seat.lane
     }
 
     #[inline(always)]
     pub(crate) fn is_spare(self) -> bool {
-        self.spare
+        !self.stores
     }
 
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub(crate) fn barrier(self) {
-        self.thread.at_caller().block_barrier();
+        let thread = self.thread.at_caller();
+        if K::BLOCKS_PER_FFT > 1 {
+            thread.cluster_arrive();
+            thread.cluster_wait();
+            thread.cluster_barrier();
+        } else {
+            thread.block_barrier();
+        }
     }
 
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     fn transform_lane(self) -> Lane<K::Real> {
-        Lane::new::<K>(self.thread.at_caller(), seat::<K>(self.thread), self.thread.shared_base())
+        Lane::new(self.thread.at_caller(), self.seat, self.thread.shared_base())
     }
-}
-
-#[inline(always)]
-fn seat<K: Description>(thread: Thread) -> Seat {
-    // SAFETY: an `Fft` exists only in a block of this shape, along one axis.
-    unsafe { Seat::new::<K>(thread.thread_idx()[0]) }
 }

@@ -1,50 +1,72 @@
 //! One thread's share of one row.
 
-use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use crate::array::Array;
 use crate::description::Description;
+use crate::fft::Fft;
 use crate::shape::{Shape, below, item};
 
 /// One thread's share of one row, held in registers and passed by value.
-#[derive(Clone, Copy)]
+///
+/// [`sum`](Self::sum), [`max`](Self::max), [`argmax`](Self::argmax) and the gathers are collective, as a transform is.
 #[must_use = "a fragment does nothing until it is stored"]
 pub struct Fragment<T: Copy, S: Shape> {
     /// A slot is initialised exactly if its item is in the row.
     slots: <S::Of as Description>::Slots<MaybeUninit<T>>,
-    lane: u32,
-    stays_in_its_thread: PhantomData<*const ()>,
+    pub(crate) fft: Fft<S::Of>,
 }
+
+// `derive` would add a bound on the slots, which a generic helper cannot meet.
+impl<T: Copy, S: Shape> Clone for Fragment<T, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Copy, S: Shape> Copy for Fragment<T, S> {}
 
 impl<T: Copy, S: Shape> Fragment<T, S> {
     /// Applies `f` to each item, with its sample or bin number. `f` never sees a slot past the row's end.
     #[inline(always)]
     pub fn map<U: Copy>(self, mut f: impl FnMut(usize, T) -> U) -> Fragment<U, S> {
         // SAFETY: the new fragment has this one's shape and lane, so `build` asks only for slots that are full.
-        Fragment::build(self.lane, |slot| f(item::<S>(self.lane, slot), unsafe { self.get_unchecked(slot) }))
+        Fragment::build(self.fft, |slot| f(item::<S>(self.fft.lane(), slot), unsafe { self.get_unchecked(slot) }))
+    }
+
+    /// Pairs each item with the item of the same number in `other`.
+    #[inline(always)]
+    pub fn zip<U: Copy>(self, other: Fragment<U, S>) -> Fragment<(T, U), S> {
+        // SAFETY: as in `map`. A fragment stays in its thread, so both have one lane.
+        Fragment::build(self.fft, |slot| unsafe { (self.get_unchecked(slot), other.get_unchecked(slot)) })
+    }
+
+    /// Calls `value` with the number of each of the thread's items.
+    #[inline(always)]
+    pub(crate) fn from_index(fft: Fft<S::Of>, mut value: impl FnMut(usize) -> T) -> Self {
+        Self::build(fft, |slot| value(item::<S>(fft.lane(), slot)))
     }
 
     /// Calls `value` for each slot whose item is in the row.
     #[inline(always)]
-    pub(crate) fn build(lane: u32, mut value: impl FnMut(usize) -> T) -> Self {
+    pub(crate) fn build(fft: Fft<S::Of>, mut value: impl FnMut(usize) -> T) -> Self {
         let slots = Array::build(|slot| {
-            if below::<S>(S::LEN, lane, slot) { MaybeUninit::new(value(slot)) } else { MaybeUninit::uninit() }
+            if below::<S>(S::LEN, fft.lane(), slot) { MaybeUninit::new(value(slot)) } else { MaybeUninit::uninit() }
         });
-        Self { slots, lane, stays_in_its_thread: PhantomData }
+        Self { slots, fft }
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, slot: usize) -> Option<T> {
         // SAFETY: the slot's item is in the row.
-        if below::<S>(S::LEN, self.lane, slot) { Some(unsafe { self.get_unchecked(slot) }) } else { None }
+        if below::<S>(S::LEN, self.fft.lane(), slot) { Some(unsafe { self.get_unchecked(slot) }) } else { None }
     }
 
     /// # Safety
     /// The slot's item is in the row.
     #[inline(always)]
     pub(crate) unsafe fn get_unchecked(&self, slot: usize) -> T {
-        // SAFETY: a description has slots for all items of either shape, and such a slot is initialised.
+        // SAFETY: a description has slots for all items of any shape, and such a slot is initialised.
         unsafe { self.slots.as_ref().get_unchecked(slot).assume_init() }
     }
 }

@@ -3,32 +3,10 @@
 use core::marker::PhantomData;
 
 use crate::Complex;
-use crate::description::Description;
 use crate::memory::read_wide;
 use crate::scalar::Real;
+use crate::seat::Seat;
 use crate::target::Thread;
-
-/// A thread's place among the rows of its block.
-#[derive(Clone, Copy)]
-pub(crate) struct Seat {
-    pub row: u32,
-    pub lane: u32,
-    /// False for the threads that `block_dim` adds. They take the last row's number, and only join the barriers.
-    pub seated: bool,
-}
-
-impl Seat {
-    /// # Safety
-    /// `index` is below the description's `BLOCK_DIM`.
-    #[inline(always)]
-    pub unsafe fn new<K: Description>(index: u32) -> Self {
-        // SAFETY: the caller's duty.
-        unsafe { core::hint::assert_unchecked((index as usize) < K::BLOCK_DIM) };
-        let (stride, rows) = (K::STRIDE as u32, K::FFTS_PER_BLOCK as u32);
-        let seated = K::BLOCK_DIM == K::STRIDE * K::FFTS_PER_BLOCK || index < stride * rows;
-        Self { row: if rows > 1 && seated { index / stride } else { rows - 1 }, lane: index % stride, seated }
-    }
-}
 
 /// One of the threads that transform a row, and the row's shared memory.
 #[derive(Clone, Copy)]
@@ -37,7 +15,8 @@ pub struct Lane<R> {
     /// The thread's number in its row.
     pub number: u32,
     scratch: u32,
-    seated: bool,
+    /// If not, it writes nothing to shared memory and reads zero.
+    takes_part: bool,
     precision: PhantomData<R>,
 }
 
@@ -48,7 +27,7 @@ pub struct Cells<R, const PART: usize, const PARTS: usize>(Lane<R>);
 
 /// Roots of unity, as real and imaginary parts.
 #[repr(C, align(16))]
-pub struct Table<R, const N: usize>(pub [[R; 2]; N]);
+pub struct Table<R, const N: usize>([[R; 2]; N]);
 
 /// A place in a [`Table`].
 #[derive(Clone, Copy)]
@@ -57,9 +36,9 @@ pub struct TableEntry<R>(*const Complex<R>);
 impl<R: Real> Lane<R> {
     /// `scratch` is the address of the whole block's.
     #[inline(always)]
-    pub(crate) fn new<K: Description>(thread: Thread, seat: Seat, scratch: u32) -> Self {
-        let scratch = scratch + seat.row * K::ROW_SHARED_BYTES as u32;
-        Self { thread, number: seat.lane, scratch, seated: seat.seated, precision: PhantomData }
+    pub(crate) fn new(thread: Thread, seat: Seat, scratch: u32) -> Self {
+        let scratch = scratch + seat.scratch;
+        Self { thread, number: seat.lane, scratch, takes_part: seat.seated, precision: PhantomData }
     }
 
     /// The row's shared memory, from the complex value at `index`.
@@ -84,6 +63,30 @@ impl<R: Real> Lane<R> {
     #[inline(always)]
     pub fn warp_barrier(self) {
         self.thread.warp_barrier();
+    }
+
+    /// Tells the cluster that the others may write to this block's shared memory.
+    #[inline(always)]
+    pub fn cluster_arrive(self) {
+        self.thread.cluster_arrive();
+    }
+
+    /// Waits until all blocks have said so.
+    #[inline(always)]
+    pub fn cluster_wait(self) {
+        self.thread.cluster_wait();
+    }
+
+    /// Waits for the whole cluster, and its writes.
+    #[inline(always)]
+    pub fn cluster_barrier(self) {
+        self.thread.cluster_barrier();
+    }
+
+    /// This lane's entry of a list that has one for each.
+    #[inline(always)]
+    pub fn entry(self, list: &'static [u16]) -> u32 {
+        list.get(self.number as usize).copied().unwrap_or_default().into()
     }
 
     /// Runs `arithmetic` with the target's FMA instructions enabled.
@@ -112,7 +115,7 @@ impl<R: Real, const PART: usize, const PARTS: usize> Cells<R, PART, PARTS> {
     /// The same place for the first lanes. The others write nothing, and read zero.
     #[inline(always)]
     pub fn for_lanes_below(self, limit: u32) -> Self {
-        Self(Lane { seated: self.0.seated & (self.0.number < limit), ..self.0 })
+        Self(Lane { takes_part: self.0.takes_part & (self.0.number < limit), ..self.0 })
     }
 
     #[inline(always)]
@@ -134,7 +137,7 @@ impl<R: Real, const PART: usize, const PARTS: usize> Cells<R, PART, PARTS> {
     /// The cell lies in the block's shared memory.
     #[inline(always)]
     pub unsafe fn merge(self, offset: u32, mut value: Complex<R>) -> Complex<R> {
-        if self.0.seated {
+        if self.0.takes_part {
             let (thread, address) = (self.0.thread, self.address(offset));
             // SAFETY: the part lies in `value`, any bits are a float, and the caller vouches for the cell.
             unsafe {
@@ -152,7 +155,7 @@ impl<R: Real, const PART: usize, const PARTS: usize> Cells<R, PART, PARTS> {
     /// The cell lies in the block's shared memory.
     #[inline(always)]
     pub unsafe fn write(self, offset: u32, value: Complex<R>) {
-        if self.0.seated {
+        if self.0.takes_part {
             let (thread, address) = (self.0.thread, self.address(offset));
             // SAFETY: the part lies in `value`, and the caller vouches for the cell.
             unsafe {
@@ -164,9 +167,34 @@ impl<R: Real, const PART: usize, const PARTS: usize> Cells<R, PART, PARTS> {
             }
         }
     }
+
+    /// Writes to the same cell of a block of the cluster.
+    ///
+    /// # Safety
+    /// The cell lies in a block's shared memory, and the call between a `cluster_wait` and a `cluster_barrier`.
+    #[inline(always)]
+    pub unsafe fn send(self, block: u32, offset: u32, value: Complex<R>) {
+        let thread = self.0.thread;
+        let address = Self(Lane { scratch: thread.in_block(self.0.scratch, block), ..self.0 }).address(offset);
+        // SAFETY: the part lies in `value`, and the caller vouches for the cell.
+        unsafe {
+            with_cell!(
+                Self::BYTES,
+                Cell,
+                thread.write_cluster(address, (&raw const value).cast::<Cell>().add(PART).read_unaligned())
+            );
+        }
+    }
 }
 
-impl<R, const N: usize> Table<R, N> {
+impl<R: Real, const N: usize> Table<R, N> {
+    /// The entries end to end.
+    pub const fn from_le_bytes(bytes: &[u8]) -> Self {
+        assert!(cfg!(target_endian = "little") && bytes.len() == size_of::<[[R; 2]; N]>());
+        // SAFETY: the length has been checked, and any bits are a float.
+        Self(unsafe { bytes.as_ptr().cast::<[[R; 2]; N]>().read_unaligned() })
+    }
+
     /// The table from `index` on.
     #[inline(always)]
     pub fn at(&'static self, index: u32) -> TableEntry<R> {

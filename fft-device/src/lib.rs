@@ -16,46 +16,74 @@ extern crate std;
 
 mod array;
 mod block_fft;
+mod callback;
 mod description;
 mod directions;
 mod fft;
 mod fragment;
+mod gather;
+mod geometry;
 mod lane;
 pub mod math;
 mod memory;
+mod number;
 pub mod options;
+mod overlap_add;
+mod packed;
+mod reduce;
 mod registers;
 mod rows;
+mod runs;
 mod scalar;
+mod scratch;
+mod seat;
 mod shape;
 mod shared;
+mod sum;
 #[doc(hidden)]
 pub mod target;
 mod thread;
 mod thread_fft;
+mod transfer;
+mod window;
 
 pub use block_fft::BlockFft;
 pub use description::{Description, Forward, Inverse};
 pub use fft::Fft;
 pub use fragment::Fragment;
+pub use gather::Row;
+pub use half::{bf16, f16};
 pub use num_complex::Complex;
+pub use overlap_add::OverlapAdd;
 pub use rows::{InOut, Input, Output};
 pub use scalar::{DeviceCopy, Real, Sample};
-pub use shape::{Bins, Points, Shape};
+pub use shape::{Bins, Items, Points, Shape};
 pub use shared::Shared;
+pub use sum::Sum;
 pub use thread::Thread;
 pub use thread_fft::ThreadFft;
+pub use window::Window;
 
 /// What generated code and the host crate need.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::{Array, resize};
+    pub use crate::callback::{Words, call_back};
+    #[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
+    pub use crate::target::callback_ptx::spliced;
     pub mod directions {
         pub use crate::directions::{Both, Forward, Inverse};
     }
+    pub use crate::geometry::{Divisor, Geometry, MAX_ROW_LEN, MAX_VIEW_ROWS, Rows, feature};
     pub use crate::lane::{Lane, Table};
     pub use crate::memory::{Address, Bits, wide_align};
+    pub use crate::overlap_add::Overlapping;
+    pub use crate::packed::Packed;
+    pub use crate::rows::output_len;
+    pub use crate::runs::{Runs, summable};
     pub use crate::scalar::{Gpu, fma, plain_data};
+    pub use crate::seat::Seating;
+    pub use crate::sum::{MERGE_FAN_IN, Summing};
 }
 
 mod sealed {
@@ -64,14 +92,14 @@ mod sealed {
 
 /// `derive` would ask the same of `K`, which is a user's struct that need not have it.
 macro_rules! always_copy {
-    ($($name:ident<K>),*) => {$(
-        impl<K> Clone for $name<K> {
+    ($($name:ident<K $(, $len:ident)?>),*) => {$(
+        impl<K $(, const $len: usize)?> Clone for $name<K $(, $len)?> {
             fn clone(&self) -> Self {
                 *self
             }
         }
 
-        impl<K> Copy for $name<K> {}
+        impl<K $(, const $len: usize)?> Copy for $name<K $(, $len)?> {}
     )*};
 }
 use always_copy;

@@ -14,6 +14,12 @@ impl<T> Clone for Address<T> {
 
 impl<T> Copy for Address<T> {}
 
+impl<T> Default for Address<T> {
+    fn default() -> Self {
+        Self(core::ptr::null_mut())
+    }
+}
+
 // SAFETY: it is only a number until an unsafe constructor makes rows or a slice of it.
 unsafe impl<T> Sync for Address<T> {}
 

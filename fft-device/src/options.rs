@@ -28,6 +28,8 @@ pub enum Dir {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Precision {
+    /// Half.
+    F16,
     /// Single.
     F32,
     /// Double.

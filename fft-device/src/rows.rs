@@ -2,41 +2,51 @@
 
 use core::marker::PhantomData;
 
-use crate::array::Array;
 use crate::description::Description;
 use crate::fft::Fft;
 use crate::fragment::Fragment;
-use crate::memory::{Address, read_wide, wide_align, write_wide};
+use crate::geometry::Rows;
+use crate::memory::read_wide;
 use crate::sealed::Sealed;
-use crate::shape::{Shape, below, item, same_slots};
+use crate::shape::{Shape, same_slots};
+use crate::transfer;
 
-/// Rows to read, each of the transform's input length.
+/// Rows to read. Without a view, each has the transform's input length.
 #[derive(Clone, Copy)]
-pub struct Input<'a, T>(Address<T>, PhantomData<&'a [T]>, PhantomData<*const ()>);
+pub struct Input<'a, T>(Rows<'a, T>, PhantomData<&'a [T]>);
 
-/// Rows to write, each of the transform's output length. A store consumes it.
-pub struct Output<'a, T>(Address<T>, PhantomData<&'a mut [T]>, PhantomData<*const ()>);
+/// Rows to write. Without a view, each has `LEN` items if that is given, or else the transform's output length.
+/// A store consumes it.
+pub struct Output<'a, T, const LEN: usize = 0>(Rows<'a, T>, PhantomData<&'a mut [T]>);
 
-/// Rows to read and write in place, each of the transform's `size`.
+/// Rows to read and write in place. Without a view, each has the transform's `size`.
 #[derive(Clone, Copy)]
-pub struct InOut<'a, T>(Address<T>, PhantomData<&'a mut [T]>, PhantomData<*const ()>);
+pub struct InOut<'a, T>(Rows<'a, T>, PhantomData<&'a mut [T]>);
 
 macro_rules! row_parameter {
-    ($($name:ident),*) => {$(
-        impl<T> Sealed for $name<'_, T> {}
+    ($($name:ident $(<$len:ident>)?),*) => {$(
+        impl<T $(, const $len: usize)?> Sealed for $name<'_, T $(, $len)?> {}
 
-        impl<'a, T> $name<'a, T> {
+        impl<'a, T $(, const $len: usize)?> $name<'a, T $(, $len)?> {
             /// # Safety
-            /// The buffer has a row for each transform of the launch, and is no other parameter's unless both only read.
+            /// The buffer is no other parameter's unless both only read, and rows that are written do not overlap.
             #[doc(hidden)]
             #[inline(always)]
-            pub unsafe fn from_address(address: Address<T>, _scope: &'a ()) -> Self {
-                Self(address, PhantomData, PhantomData)
+            pub unsafe fn from_rows(rows: Rows<'a, T>) -> Self {
+                Self(rows, PhantomData)
             }
         }
     )*};
 }
-row_parameter!(Input, Output, InOut);
+row_parameter!(Input, Output<LEN>, InOut);
+
+/// The row length of a parameter whose type states this one, or zero for none.
+pub const fn output_len<K: Description>(stated: usize) -> usize {
+    if stated == 0 { K::OUTPUT_LEN } else { stated }
+}
+
+/// What a load gives a thread.
+pub(crate) type Share<K, T> = Fragment<T, <K as Description>::InputShape>;
 
 /// What [`Fft::load`] reads.
 #[diagnostic::on_unimplemented(
@@ -46,19 +56,30 @@ row_parameter!(Input, Output, InOut);
 pub trait Source: Sealed {
     type Item: Copy;
 
-    fn load<K: Description>(self, fft: Fft<K>) -> Fragment<Self::Item, K::InputShape>;
+    fn load<K: Description, U: Copy>(self, fft: Fft<K>, convert: impl Fn(Self::Item) -> U) -> Share<K, U>;
+}
+
+/// What [`Fft::load_row`] and [`Fft::load_item`] read.
+#[diagnostic::on_unimplemented(
+    message = "only an `Input` can be read outside the thread's own share, and this is `{Self}`",
+    note = "in an `InOut`, the owner of that item may be writing it"
+)]
+pub trait ReadOnly<T: Copy>: Sealed {
+    fn load_row<K: Description, U: Copy>(self, fft: Fft<K>, row: usize, convert: impl Fn(T) -> U) -> Share<K, U>;
+
+    fn load_item<K: Description>(self, row: usize, index: usize) -> T;
 }
 
 /// What [`Fft::store`] writes.
 #[diagnostic::on_unimplemented(
     message = "an FFT kernel cannot store rows to `{Self}`",
-    note = "`store` takes an `Output<T>` or an `InOut<T>`"
+    note = "`store` takes an `Output<T>`, an `InOut<T>`, a `Sum<T>` or an `OverlapAdd<T>`"
 )]
 pub trait Destination: Sealed {
     type Item: Copy;
 
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    fn store<K: Description, S: Shape>(self, fft: Fft<K>, fragment: Fragment<Self::Item, S>);
+    fn store<S: Shape>(self, fragment: Fragment<Self::Item, S>);
 }
 
 #[diagnostic::do_not_recommend]
@@ -66,9 +87,29 @@ impl<T: Copy + Default> Source for Input<'_, T> {
     type Item = T;
 
     #[inline(always)]
-    fn load<K: Description>(self, fft: Fft<K>) -> Fragment<T, K::InputShape> {
+    fn load<K: Description, U: Copy>(self, fft: Fft<K>, convert: impl Fn(T) -> U) -> Share<K, U> {
         // SAFETY: `row` is a valid row even in a spare thread, and nothing writes an input.
-        unsafe { load_row(self.0, K::INPUT_LEN, fft) }
+        unsafe { transfer::load(self.0.locate(fft.row(), K::INPUT_LEN), K::INPUT_LEN, fft, convert) }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy + Default> ReadOnly<T> for Input<'_, T> {
+    #[inline(always)]
+    fn load_row<K: Description, U: Copy>(self, fft: Fft<K>, row: usize, convert: impl Fn(T) -> U) -> Share<K, U> {
+        if row >= self.0.count {
+            return Fragment::build(fft, |_| convert(T::default()));
+        }
+        // SAFETY: the row is valid, and nothing writes an input.
+        unsafe { transfer::load(self.0.locate(row, K::INPUT_LEN), K::INPUT_LEN, fft, convert) }
+    }
+
+    #[inline(always)]
+    fn load_item<K: Description>(self, row: usize, index: usize) -> T {
+        // There is a last row, or no thread would run.
+        let address = self.0.locate(row.min(self.0.count - 1), K::INPUT_LEN).find_any(index, K::INPUT_LEN);
+        // SAFETY: the buffer has the item, and nothing writes an input.
+        address.filter(|_| row < self.0.count).map_or(T::default(), |address| unsafe { read_wide(address) })
     }
 }
 
@@ -77,23 +118,26 @@ impl<T: Copy + Default> Source for InOut<'_, T> {
     type Item = T;
 
     #[inline(always)]
-    fn load<K: Description>(self, fft: Fft<K>) -> Fragment<T, K::InputShape> {
+    fn load<K: Description, U: Copy>(self, fft: Fft<K>, convert: impl Fn(T) -> U) -> Share<K, U> {
         if fft.is_spare() {
-            return Fragment::build(fft.lane(), |_| T::default());
+            return Fragment::build(fft, |_| convert(T::default()));
         }
         // SAFETY: an item is written only by the thread that loads it, or between barriers (see `store`).
-        unsafe { load_row(self.0, K::SIZE, fft) }
+        unsafe { transfer::load(self.0.locate(fft.row(), K::SIZE), K::SIZE, fft, convert) }
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Copy> Destination for Output<'_, T> {
+impl<T: Copy, const LEN: usize> Destination for Output<'_, T, LEN> {
     type Item = T;
 
     #[inline(always)]
-    fn store<K: Description, S: Shape>(self, fft: Fft<K>, fragment: Fragment<T, S>) {
-        // SAFETY: this is the thread's only access to the buffer, and each item has one thread.
-        unsafe { store_row(self.0, K::OUTPUT_LEN, fft, fragment) }
+    fn store<S: Shape>(self, fragment: Fragment<T, S>) {
+        let fft = fragment.fft;
+        if !fft.is_spare() {
+            // SAFETY: this is the thread's only access to the buffer, and each item has one thread.
+            unsafe { transfer::store(self.0.locate(fft.row(), output_len::<S::Of>(LEN)), S::LEN, fragment) }
+        }
     }
 }
 
@@ -102,93 +146,19 @@ impl<T: Copy> Destination for InOut<'_, T> {
     type Item = T;
 
     #[inline(always)]
-    fn store<K: Description, S: Shape>(self, fft: Fft<K>, fragment: Fragment<T, S>) {
-        let crosses_threads = const { !same_slots::<S, K::InputShape>() && K::STRIDE > 1 };
+    fn store<S: Shape>(self, fragment: Fragment<T, S>) {
+        let (fft, size) = (fragment.fft, S::Of::SIZE);
+        let crosses_threads = const { !same_slots::<S, <S::Of as Description>::InputShape>() && S::Of::STRIDE > 1 };
         if crosses_threads {
             fft.barrier();
         }
-        // SAFETY: each item has one thread. Where that is not the thread that loads it, the barriers part this
-        // store from every earlier and later access.
-        unsafe { store_row(self.0, K::SIZE, fft, fragment) };
+        if !fft.is_spare() {
+            // SAFETY: each item has one thread. Where that is not the thread that loads it, the barriers part this
+            // store from every earlier and later access.
+            unsafe { transfer::store(self.0.locate(fft.row(), size), size, fragment) };
+        }
         if crosses_threads {
             fft.barrier();
         }
-    }
-}
-
-/// Moves neighbouring items as one where it can. A slice may start at an odd item, so that is known only at run time.
-#[inline(always)]
-fn in_pairs_or_singly<T, S: Shape, Moved>(
-    buffer: Address<T>,
-    row_len: usize,
-    in_pairs: impl FnOnce() -> Moved,
-    singly: impl FnOnce() -> Moved,
-) -> Moved {
-    if !S::PAIRED || !row_len.is_multiple_of(2) {
-        singly()
-    } else if buffer.0.addr().is_multiple_of(wide_align::<[T; 2]>()) {
-        in_pairs()
-    } else {
-        crate::target::apart(singly)
-    }
-}
-
-/// # Safety
-/// The buffer has rows of `row_len` items, at least the input length, and no other thread is writing those read.
-#[inline(always)]
-unsafe fn load_row<T: Copy, K: Description>(
-    buffer: Address<T>,
-    row_len: usize,
-    fft: Fft<K>,
-) -> Fragment<T, K::InputShape> {
-    let lane = fft.lane();
-    let first = buffer.0.wrapping_add(fft.row() * row_len + item::<K::InputShape>(lane, 0));
-    // SAFETY: `build` asks only for items of the row. A paired row has an even length, so a pair is whole.
-    unsafe {
-        let at = |slot| first.add(item::<K::InputShape>(0, slot));
-        in_pairs_or_singly::<T, K::InputShape, _>(
-            buffer,
-            row_len,
-            || Fragment::build(lane, |slot| read_wide(at(slot & !1).cast::<[T; 2]>())[slot & 1]),
-            || Fragment::build(lane, |slot| read_wide(at(slot))),
-        )
-    }
-}
-
-/// # Safety
-/// The buffer has rows of `row_len` items, and no other thread is using those written.
-#[inline(always)]
-unsafe fn store_row<T: Copy, K: Description, S: Shape>(
-    buffer: Address<T>,
-    row_len: usize,
-    fft: Fft<K>,
-    fragment: Fragment<T, S>,
-) {
-    if fft.is_spare() {
-        return;
-    }
-    let lane = fft.lane();
-    let first = buffer.0.wrapping_add(fft.row() * row_len + item::<S>(lane, 0));
-    let stored = |slot| below::<S>(row_len.min(S::LEN), lane, slot);
-    // SAFETY: a stored item is in the buffer's row and in the fragment. Where both lengths are even, so is the
-    // item after an even one.
-    unsafe {
-        let at = |slot| first.add(item::<S>(0, slot));
-        let pair = |slot: usize| {
-            if slot.is_multiple_of(2) && stored(slot) {
-                write_wide(at(slot).cast(), [fragment.get_unchecked(slot), fragment.get_unchecked(slot + 1)]);
-            }
-        };
-        let single = |slot| {
-            if stored(slot) {
-                write_wide(at(slot), fragment.get_unchecked(slot));
-            }
-        };
-        in_pairs_or_singly::<T, S, <S::Of as Description>::Slots<()>>(
-            buffer,
-            row_len,
-            || Array::build(pair),
-            || Array::build(single),
-        );
     }
 }

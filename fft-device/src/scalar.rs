@@ -1,11 +1,13 @@
 //! The types of the values that kernels take and transform.
 
-use core::ops::Neg;
+use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use bytemuck::Pod;
+use half::f16;
 
 use crate::Complex;
 use crate::math::RealMath;
+use crate::number::Scalar;
 use crate::sealed::Sealed;
 use crate::shape::Shape;
 use crate::target::{Float, NoHostAddress};
@@ -41,9 +43,20 @@ impl<T: DeviceCopy> Takes<T> for Gpu {}
 #[inline(always)]
 pub fn plain_data<T, Device: Takes<T>>() {}
 
-/// The precision of a transform: `f32` or `f64`.
-pub trait Real: Sample<Real = Self> + RealMath + Float + PartialOrd + Neg<Output = Self> {}
+/// The precision of a transform: `f16`, `f32` or `f64`.
+pub trait Real:
+    Sample<Real = Self>
+    + Scalar
+    + RealMath
+    + Neg<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+{
+}
 
+impl Real for f16 {}
 impl Real for f32 {}
 impl Real for f64 {}
 
@@ -70,15 +83,13 @@ pub trait Sample: Pod + Default + Sealed + 'static {
 
 macro_rules! real_sample {
     ($($real:ty),*) => {$(
-        impl Sealed for $real {}
-
         impl Sample for $real {
             type Real = Self;
             type Transformed<S: Shape> = S::Dual;
 
             #[inline(always)]
             fn to_complex(self) -> Complex<Self> {
-                Complex::new(self, 0.0)
+                Complex::new(self, Self::default())
             }
 
             #[inline(always)]
@@ -88,9 +99,7 @@ macro_rules! real_sample {
         }
     )*};
 }
-real_sample!(f32, f64);
-
-impl<R: Real> Sealed for Complex<R> {}
+real_sample!(f16, f32, f64);
 
 impl<R: Real> Sample for Complex<R> {
     type Real = R;
@@ -104,23 +113,5 @@ impl<R: Real> Sample for Complex<R> {
     #[inline(always)]
     fn from_complex(z: Self) -> Self {
         z
-    }
-}
-
-/// Holds only where `Self` is `T`. As a bound, it turns "mismatched types" into a message about rows.
-#[diagnostic::on_unimplemented(
-    message = "these rows hold `{T}`, and the fragment holds `{Self}`",
-    label = "a fragment of `{Self}`",
-    note = "convert it with `map`, or change the parameter's type"
-)]
-pub trait Storable<T>: Copy {
-    /// The identity.
-    fn stored(self) -> T;
-}
-
-impl<T: Copy> Storable<T> for T {
-    #[inline(always)]
-    fn stored(self) -> T {
-        self
     }
 }

@@ -27,10 +27,14 @@ pub struct Points<K>(PhantomData<K>);
 /// The bins of a real signal's spectrum.
 pub struct Bins<K>(PhantomData<K>);
 
-crate::always_copy!(Points<K>, Bins<K>);
+/// A row of `LEN` items, at most the transform's size, as [`gather_to`](crate::Fragment::gather_to) makes.
+pub struct Items<K, const LEN: usize>(PhantomData<K>);
+
+crate::always_copy!(Points<K>, Bins<K>, Items<K, LEN>);
 
 impl<K> Sealed for Points<K> {}
 impl<K> Sealed for Bins<K> {}
+impl<K, const LEN: usize> Sealed for Items<K, LEN> {}
 
 impl<K: Description> Shape for Points<K> {
     const LEN: usize = K::SIZE;
@@ -43,6 +47,16 @@ impl<K: Description> Shape for Bins<K> {
     const LEN: usize = K::SPECTRUM_LEN;
     type Of = K;
     type Dual = Points<K>;
+    const PAIRED: bool = false;
+}
+
+impl<K: Description, const LEN: usize> Shape for Items<K, LEN> {
+    const LEN: usize = {
+        assert!(LEN <= K::SIZE, "a fragment's row has at most as many items as the transform's `size`");
+        LEN
+    };
+    type Of = K;
+    type Dual = Self;
     const PAIRED: bool = false;
 }
 

@@ -4,10 +4,9 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use crate::scratch::WARP_THREADS;
 use crate::shared::Shared;
 use crate::target;
-
-const WARP_THREADS: usize = 32;
 
 /// The running thread of a `#[gpu_kernel]`: its indices, barriers, shuffles and shared memory.
 ///
@@ -75,15 +74,8 @@ impl<'kernel> Thread<'kernel> {
     /// The `value` of the warp's thread number `source % 32`. If that thread has returned, it is unspecified.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    pub fn shuffle<T: Pod>(self, mut value: T, source: usize) -> T {
-        let thread = self.0.at_caller();
-        for bytes in bytemuck::bytes_of_mut(&mut value).chunks_mut(4) {
-            let mut word = [0; 4];
-            word[..bytes.len()].copy_from_slice(bytes);
-            let word = thread.shuffle(u32::from_ne_bytes(word), (source % WARP_THREADS) as u32).to_ne_bytes();
-            bytes.copy_from_slice(&word[..bytes.len()]);
-        }
-        value
+    pub fn shuffle<T: Pod>(self, value: T, source: usize) -> T {
+        shuffle(self.0.at_caller(), value, source)
     }
 
     /// The `value` of the thread whose number in the warp differs in the bits of `mask`.
@@ -98,4 +90,15 @@ impl<'kernel> Thread<'kernel> {
     pub fn shared_memory(self) -> Shared<'kernel, u8> {
         Shared::whole(self)
     }
+}
+
+#[inline(always)]
+pub(crate) fn shuffle<T: Pod>(thread: target::Thread, mut value: T, source: usize) -> T {
+    for bytes in bytemuck::bytes_of_mut(&mut value).chunks_mut(4) {
+        let mut word = [0; 4];
+        word[..bytes.len()].copy_from_slice(bytes);
+        let word = thread.shuffle(u32::from_ne_bytes(word), (source % WARP_THREADS) as u32).to_ne_bytes();
+        bytes.copy_from_slice(&word[..bytes.len()]);
+    }
+    value
 }

@@ -4,9 +4,10 @@ use crate::Complex;
 use crate::array::Array;
 use crate::description::Description;
 use crate::directions::{HasForward, HasInverse};
-use crate::lane::{Lane, Seat};
+use crate::lane::Lane;
 use crate::registers::{from_registers, to_registers};
 use crate::scalar::Sample;
+use crate::seat::Seat;
 use crate::shape::{Bins, Points, Shape};
 use crate::target::Thread;
 
@@ -65,7 +66,6 @@ where
 {
     let registers = to_registers::<From, I>(|slot| row.get(slot).copied());
     // SAFETY: the row has one thread, so its transform is arithmetic alone and does not use the thread.
-    let registers =
-        unsafe { transform(Lane::new::<From::Of>(Thread::unused(), Seat::new::<From::Of>(0), 0), registers) };
+    let registers = unsafe { transform(Lane::new(Thread::unused(), Seat::new::<From::Of>(0), 0), registers) };
     Array::build(|slot| from_registers::<To, O>(&registers, slot))
 }

@@ -34,6 +34,12 @@ pub struct Marker {
     pub max_threads: Option<usize>,
     /// How many blocks must fit a multiprocessor's registers.
     pub min_blocks: usize,
+    /// The most registers of a thread, if there is a further limit.
+    pub max_registers: Option<usize>,
+    /// Blocks in a cluster, or 1.
+    pub cluster: usize,
+    /// Whether it is a plan's callback, which is never launched.
+    pub is_callback: bool,
     /// The kernel's module. It comes last, so that the macro can append it.
     pub module_path: String,
 }
@@ -49,6 +55,9 @@ impl Marker {
             entry: words.next()?.into(),
             max_threads: words.next()?.parse().ok(),
             min_blocks: words.next()?.parse().ok()?,
+            max_registers: words.next()?.parse().ok(),
+            cluster: words.next()?.parse().ok()?,
+            is_callback: words.next()?.parse().ok()?,
             module_path: words.next()?.into(),
         })
     }
@@ -56,9 +65,11 @@ impl Marker {
 
 impl fmt::Display for Marker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { key, entry, max_threads, min_blocks, module_path } = self;
-        let max_threads = max_threads.map_or("any".into(), |threads| threads.to_string());
-        write!(f, "{}{key} {entry} {max_threads} {min_blocks} {module_path}", Self::PREFIX)
+        let Self { key, entry, max_threads, min_blocks, max_registers, cluster, is_callback, module_path } = self;
+        let [max_threads, max_registers] =
+            [max_threads, max_registers].map(|most| most.map_or("any".into(), |most| most.to_string()));
+        write!(f, "{}{key} {entry} {max_threads} {min_blocks} {max_registers} ", Self::PREFIX)?;
+        write!(f, "{cluster} {is_callback} {module_path}")
     }
 }
 
@@ -67,6 +78,8 @@ impl fmt::Display for Marker {
 pub struct Extent {
     /// What both expansions call the kernel.
     pub key: String,
+    /// The function's name.
+    pub name: String,
     /// Its first and last line.
     pub lines: [usize; 2],
     /// Its file.
@@ -78,9 +91,10 @@ impl Extent {
 
     /// Reads a line of the compiler's output.
     pub fn parse(line: &str) -> Option<Self> {
-        let mut words = line.strip_prefix(Self::PREFIX)?.splitn(4, ' ');
+        let mut words = line.strip_prefix(Self::PREFIX)?.splitn(5, ' ');
         Some(Self {
             key: words.next()?.into(),
+            name: words.next()?.into(),
             lines: [words.next()?.parse().ok()?, words.next()?.parse().ok()?],
             file: words.next()?.into(),
         })
@@ -89,7 +103,8 @@ impl Extent {
 
 impl fmt::Display for Extent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{} {} {} {}", Self::PREFIX, self.key, self.lines[0], self.lines[1], self.file.display())
+        let Self { key, name, lines: [first, last], file } = self;
+        write!(f, "{}{key} {name} {first} {last} {}", Self::PREFIX, file.display())
     }
 }
 
@@ -128,15 +143,19 @@ impl Failure {
 pub struct Store(pub PathBuf);
 
 impl Store {
-    /// Adds a kernel's PTX module.
+    /// Adds a kernel's PTX module. The driver refuses any but ASCII characters, even in a comment with a user's names.
     pub fn add_module(&self, marker: &Marker, ptx: &str) -> io::Result<()> {
-        self.add(&marker.key, "ptx", &format!("// {}\n{ptx}", marker.module_path))
+        let mut ascii = String::new();
+        for character in format!("// {}\n{ptx}", marker.module_path).chars() {
+            if character.is_ascii() { ascii.push(character) } else { ascii.extend(character.escape_unicode()) }
+        }
+        self.add(&marker.key, "ptx", &ascii)?;
+        self.add(&marker.key, "path", &marker.module_path)
     }
 
     /// The module path and the PTX file of each kernel that has this key.
     pub fn modules(&self, key: &str) -> Vec<(String, PathBuf)> {
-        let module_path = |ptx: &str| Some(ptx.lines().next()?.strip_prefix("// ")?.to_owned());
-        self.read(key, "ptx").filter_map(|(file, ptx)| Some((module_path(&ptx)?, file))).collect()
+        self.read(key, "path").map(|(file, module_path)| (module_path, file.with_extension("ptx"))).collect()
     }
 
     /// Adds a failed build.

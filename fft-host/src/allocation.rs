@@ -47,6 +47,11 @@ impl Allocation {
         Self { device: device.clone(), address, layout: Layout::new::<()>(), users, lender: Some(lender.clone()) }
     }
 
+    /// All of one that is not lent.
+    pub(crate) fn bytes(&self) -> *mut [u8] {
+        std::ptr::slice_from_raw_parts_mut(self.address, self.layout.size())
+    }
+
     /// Orders a read on `timeline` after the last write.
     pub(crate) fn begin_read(&self, timeline: &Arc<Timeline>) -> Result<()> {
         let mut users = self.users.lock();
@@ -86,16 +91,9 @@ impl Allocation {
     pub(crate) unsafe fn write(&self, offset: usize, from: *const u8, bytes: usize) -> Result<()> {
         let timeline = &self.device.0.default;
         self.begin_write(timeline)?;
-        let to = self.address.wrapping_add(offset);
-        // SAFETY: the caller's duty, and earlier uses are ordered before it.
-        unsafe {
-            match &timeline.gpu {
-                _ if bytes == 0 => {}
-                Some(stream) => stream.upload(from, to, bytes)?,
-                None => to.copy_from_nonoverlapping(from, bytes),
-            }
-        }
-        Ok(())
+        // SAFETY: the caller's duty; earlier uses are ordered before it, and the wait ends it.
+        unsafe { timeline.copy_to_device(from, self.address.wrapping_add(offset), bytes) }?;
+        timeline.wait()
     }
 
     /// The outer error is the copy's, and the inner one a kernel's fault.
@@ -104,15 +102,9 @@ impl Allocation {
     /// Both ranges are valid, and the caller's borrow keeps writers away.
     pub(crate) unsafe fn read(&self, offset: usize, to: *mut u8, bytes: usize) -> Result<Result<()>> {
         let writer = self.users.lock().writer.clone();
-        let from = self.address.wrapping_add(offset);
-        // SAFETY: the caller's duty, and the copy follows the last write in its stream.
-        unsafe {
-            match &writer.gpu {
-                _ if bytes == 0 => writer.wait()?,
-                Some(stream) => stream.download(from, to, bytes)?,
-                None => to.copy_from_nonoverlapping(from, bytes),
-            }
-        }
+        // SAFETY: the caller's duty; the copy follows the last write in its stream, and the wait ends it.
+        unsafe { writer.copy_to_host(self.address.wrapping_add(offset), to, bytes) }?;
+        writer.wait()?;
         Ok(writer.faults.take())
     }
 }

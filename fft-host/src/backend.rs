@@ -43,6 +43,15 @@ impl Backend {
         Err(Error::new(ErrorKind::OutOfMemory, format!("it needs {needed} bytes, and {self} has {free} free")))
     }
 
+    /// All of the device's memory, if it is known and so many bytes are worth asking about.
+    pub fn total_bytes(&self, needed: usize) -> Result<Option<u64>> {
+        match self {
+            _ if needed < cpu::memory::LARGE_BYTES => Ok(None),
+            Self::Cpu(_) => Ok(Some(cpu::memory::total()).filter(|&total| total > 0)),
+            Self::Cuda(gpu) => gpu.total_bytes().map(Some),
+        }
+    }
+
     /// # Safety
     /// Both come from one call of `allocate`, and no work that uses the memory is pending.
     pub unsafe fn free(&self, address: *mut u8, layout: Layout) {

@@ -56,6 +56,10 @@ impl<T> Slice<'_, T> {
         // SAFETY: an allocation is aligned for wide accesses, and so is each item of it.
         unsafe { Address::new(self.allocation.address.cast::<T>().wrapping_add(self.start)) }
     }
+
+    pub(crate) fn bytes(&self) -> *mut [u8] {
+        std::ptr::slice_from_raw_parts_mut(self.address().pointer().cast(), self.len * size_of::<T>())
+    }
 }
 
 impl<'a, T: DeviceCopy> Slice<'a, T> {
@@ -105,7 +109,7 @@ impl<'a, T: DeviceCopy> Slice<'a, T> {
 
     /// # Safety
     /// The caller has the only borrow of the buffer.
-    unsafe fn write(self, items: &[T]) -> Result<()> {
+    pub(crate) unsafe fn write(self, items: &[T]) -> Result<()> {
         let written = if items.len() == self.len {
             // SAFETY: both ranges have `len` items, and the caller vouches for the borrow.
             unsafe { self.allocation.write(self.start * size_of::<T>(), items.as_ptr().cast(), size_of_val(items)) }

@@ -1,5 +1,6 @@
 //! Opening a device, and making its buffers and streams.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub struct Device(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub backend: Backend,
     pub default: Arc<Timeline>,
+    /// For each kernel with a list for `ept` that has been used here, the one that it runs.
+    pub tuned_epts: Mutex<HashMap<usize, usize>>,
     /// Those of all streams, kept until they have been read after the stream's end.
     faults: Mutex<Vec<Arc<Faults>>>,
 }
@@ -77,7 +80,7 @@ impl Device {
     pub(crate) fn new(backend: Backend) -> Result<Self> {
         let default = Timeline::new(backend.new_queue()?)?;
         let faults = Mutex::new(vec![default.faults.clone()]);
-        Ok(Self(Arc::new(Shared { backend, default, faults })))
+        Ok(Self(Arc::new(Shared { backend, default, tuned_epts: Mutex::default(), faults })))
     }
 
     /// Whether this is a GPU.
@@ -126,8 +129,16 @@ impl Device {
         self.0.faults.lock().iter().try_for_each(|faults| faults.take())
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+    /// Refuses a `thing` of the device `there`, for a `user` of this one.
+    pub(crate) fn check_owns(&self, there: &Self, user: &str, thing: impl fmt::Display) -> Result<()> {
+        if Arc::ptr_eq(&self.0, &there.0) {
+            return Ok(());
+        }
+        let mut message = format!("{user} is on {self}, and {thing} belongs to another device, {there}");
+        if self.to_string() == there.to_string() {
+            message += "; open a device once, and clone it to share it";
+        }
+        Err(Error::new(ErrorKind::WrongDevice, message))
     }
 }
 

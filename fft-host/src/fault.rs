@@ -45,6 +45,10 @@ impl Faults {
     /// Call it when the stream's work is done.
     pub fn settle(&self) {
         let upstream = std::mem::take(&mut *self.upstream.lock());
+        self.inherit(&upstream);
+    }
+
+    fn inherit(&self, upstream: &[Arc<Self>]) {
         for source in upstream.iter().filter(|source| source.is_pending()) {
             // A copy, so that the other stream's owner hears of it too.
             let fault = source.first.lock().clone();
@@ -55,6 +59,17 @@ impl Faults {
     /// Reports the first fault since the last report. Call it when the stream's work is done.
     pub fn take(&self) -> Result<()> {
         self.settle();
+        self.take_own()
+    }
+
+    /// The same while later work may still run, so the other streams are forgotten only once they have given a fault.
+    pub fn take_so_far(&self) -> Result<()> {
+        let faulted: Vec<_> = self.upstream.lock().extract_if(.., |source| source.is_pending()).collect();
+        self.inherit(&faulted);
+        self.take_own()
+    }
+
+    fn take_own(&self) -> Result<()> {
         self.is_pending();
         self.first.lock().take().map_or(Ok(()), Err)
     }

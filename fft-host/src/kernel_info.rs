@@ -5,9 +5,6 @@ use std::alloc::Layout;
 use crate::error::{Error, ErrorKind, Result};
 use crate::shape::{LaunchShape, MAX_THREADS};
 
-/// CUDA's limit on a kernel's parameters.
-const MAX_PARAMETER_BYTES: usize = 4096;
-
 /// A compiled kernel, with all that another runtime needs to launch it. The attributes make one, as `name::INFO`.
 #[derive(Debug)]
 pub struct KernelInfo {
@@ -32,9 +29,24 @@ pub enum BlockShape {
         rows: usize,
         /// Its shared memory.
         shared_bytes: usize,
+        /// The blocks that share a row, or 1.
+        cluster: usize,
+        /// Other blocks, for columns, widest first.
+        across: &'static [Across],
     },
     /// The user does, with at most this many threads.
     Free(Option<usize>),
+}
+
+/// A block whose neighbouring threads have neighbouring rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Across {
+    /// Rows that it handles.
+    pub rows: usize,
+    /// Bytes between their shares of shared memory.
+    pub pitch: usize,
+    /// The most registers of a thread, if there is a limit.
+    pub max_registers: Option<usize>,
 }
 
 /// A kernel's code for the GPU.
@@ -73,6 +85,10 @@ pub enum ParameterKind {
     RowCount,
     /// The address of a buffer with that many rows, each of this many items.
     Rows(usize),
+    /// Bytes that the PTX ignores. They hold the view of the rows before, where `launch` has fitted the PTX to one.
+    Unused,
+    /// What only `launch` can work out, in a kernel with a `Sum` or an `OverlapAdd`.
+    Schedule,
     /// The address of a buffer of any length.
     Buffer,
     /// The number of items in the buffer before it, as a `u64`.
@@ -81,14 +97,14 @@ pub enum ParameterKind {
     Value,
 }
 
-/// Whether these parameters are within CUDA's limit.
-pub const fn parameters_fit(mut parameters: &[Declared]) -> bool {
+/// Whether these parameters take at most so many bytes.
+pub const fn parameters_fit(mut parameters: &[Declared], limit: usize) -> bool {
     let mut bytes = 0_usize;
     while let [(.., layout), rest @ ..] = parameters {
         bytes = bytes.next_multiple_of(layout.align()) + layout.size();
         parameters = rest;
     }
-    bytes <= MAX_PARAMETER_BYTES
+    bytes <= limit
 }
 
 impl KernelInfo {
@@ -138,10 +154,26 @@ impl KernelInfo {
         self.parameters.iter().filter(|(.., layout)| layout.size() > 0).map(place).collect()
     }
 
-    /// The launch that transforms this many rows. A hand-written kernel has none of its own.
+    /// The launch that transforms this many rows. A hand-written kernel has none of its own, and one with a
+    /// [`Schedule`](ParameterKind::Schedule) runs only through `launch`. The size of a cluster is stated in the PTX, so
+    /// an ordinary launch does.
     pub fn launch_shape(&self, rows: usize) -> Option<LaunchShape> {
-        let BlockShape::Planned { threads, rows: block_rows, shared_bytes } = self.block else { return None };
-        Some(LaunchShape::new([rows.div_ceil(block_rows)], [threads]).with_shared_bytes(shared_bytes))
+        self.planned_shape(rows).filter(|_| self.parameters.iter().all(|(_, kind, _)| *kind != ParameterKind::Schedule))
+    }
+
+    pub(crate) fn planned_shape(&self, rows: usize) -> Option<LaunchShape> {
+        let BlockShape::Planned { threads, rows: block_rows, shared_bytes, cluster, .. } = self.block else {
+            return None;
+        };
+        Some(
+            LaunchShape::new([rows.div_ceil(block_rows).saturating_mul(cluster)], [threads])
+                .with_shared_bytes(shared_bytes),
+        )
+    }
+
+    /// Blocks in a cluster.
+    pub(crate) fn cluster(&self) -> usize {
+        if let BlockShape::Planned { cluster, .. } = self.block { cluster } else { 1 }
     }
 
     pub(crate) fn max_threads(&self) -> usize {

@@ -1,4 +1,4 @@
-//! The host's side of a kernel: devices, buffers, streams and the launcher. Use it through `fft-kernel`.
+//! The host's side of a kernel: devices, buffers, streams, the launcher and run-time plans. Use it through `fft-kernel`.
 
 mod allocation;
 mod backend;
@@ -7,26 +7,42 @@ mod cpu;
 mod cuda;
 mod device;
 mod error;
+mod event;
 mod fault;
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 pub mod interop;
 mod kernel_info;
 mod launch;
+mod pinned;
+mod plan;
+mod row_arguments;
+mod scratch;
 mod shape;
 mod stream;
+mod view;
 
 pub use buffer::{Buffer, Readable, Slice, SliceMut, Writable};
 pub use device::Device;
 pub use error::{Error, ErrorKind};
+pub use event::Event;
+pub use fft_passes::{Convolution, Extent, Norm, Transform};
 pub use kernel_info::{KernelInfo, Parameter, ParameterKind};
+pub use pinned::Pinned;
+pub use plan::{
+    ArgumentsOf, CallbackArguments, Candidate, Database, PassShape, Plan, PlanEnd, PlanItem, Planner, Progress,
+};
+pub use row_arguments::{ReadableRows, WritableRows};
 pub use shape::LaunchShape;
 pub use stream::{Queue, Stream};
+pub use view::{Edges, View, Viewed};
 
 /// What generated code needs.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::kernel_info::{BlockShape, Declared, Ptx, parameters_fit};
-    pub use crate::launch::{Argument, Launch};
+    pub use crate::kernel_info::{Across, BlockShape, Declared, Ptx, parameters_fit};
+    pub use crate::launch::{Argument, Launch, Pass, RowParameter};
+    pub use crate::plan::EptChoice;
+    pub use crate::row_arguments::Lent;
 }
 
 mod sealed {

@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) const MAX_GRID: [usize; 3] = [(1 << 31) - 1, 65535, 65535];
 const MAX_BLOCK: [usize; 3] = [1024, 1024, 64];
 pub(crate) const MAX_THREADS: usize = 1024;
-const MAX_SHARED_BYTES: usize = 227 * 1024;
+pub(crate) const MAX_SHARED_BYTES: usize = 227 * 1024;
 
 /// The grid, the block and the shared memory of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::cuda::{GpuStream, PanicFlag};
+use crate::cuda::{GpuEvent, GpuStream, PanicFlag};
 use crate::device::Device;
 use crate::error::Result;
 use crate::fault::Faults;
+use crate::scratch::Scratch;
 use crate::sealed::Sealed;
 
 /// A queue whose work runs in order, and may overlap other streams' work. Dropping it waits for its work.
@@ -76,6 +77,8 @@ impl<Q: Queue> Queue for &Q {
 /// A stream as buffers remember it.
 pub struct Timeline {
     pub(crate) gpu: Option<GpuStream>,
+    /// After the stream, so that it is freed after the work that uses it.
+    pub(crate) scratch: Scratch,
     pub(crate) faults: Arc<Faults>,
     retired: AtomicBool,
 }
@@ -83,7 +86,12 @@ pub struct Timeline {
 impl Timeline {
     pub(crate) fn new(gpu: Option<GpuStream>) -> Result<Arc<Self>> {
         let flag = gpu.as_ref().map(PanicFlag::new).transpose()?;
-        Ok(Arc::new(Self { gpu, faults: Arc::new(Faults::new(flag)), retired: AtomicBool::new(false) }))
+        Ok(Arc::new(Self {
+            gpu,
+            scratch: Scratch::default(),
+            faults: Arc::new(Faults::new(flag)),
+            retired: AtomicBool::new(false),
+        }))
     }
 
     pub(crate) fn wait(&self) -> Result<()> {
@@ -93,8 +101,38 @@ impl Timeline {
     /// Makes later work here wait for what `other` has queued so far.
     pub(crate) fn wait_for(&self, other: &Self) -> Result<()> {
         match (&self.gpu, &other.gpu) {
-            (Some(this), Some(that)) if !std::ptr::eq(self, other) && !other.is_retired() => this.wait_for(that),
+            (Some(this), Some(that)) if !std::ptr::eq(self, other) && !other.is_retired() => {
+                GpuEvent::record(that, false)?.precede(this)
+            }
             _ => Ok(()),
+        }
+    }
+
+    /// Queues a copy.
+    ///
+    /// # Safety
+    /// Both ranges are valid until it has happened, and only this stream uses them.
+    pub(crate) unsafe fn copy_to_device(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's duty.
+        unsafe {
+            match &self.gpu {
+                _ if bytes == 0 => {}
+                Some(stream) => stream.upload(from, to, bytes)?,
+                None => to.copy_from_nonoverlapping(from, bytes),
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for [`Self::copy_to_device`].
+    pub(crate) unsafe fn copy_to_host(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's duty.
+        unsafe {
+            match &self.gpu {
+                Some(stream) if bytes > 0 => stream.download(from, to, bytes),
+                _ => self.copy_to_device(from, to, bytes),
+            }
         }
     }
 

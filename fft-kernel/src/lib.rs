@@ -30,24 +30,26 @@
 #![no_std]
 
 pub use fft_device::{
-    Bins, BlockFft, Complex, Description, DeviceCopy, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Points,
-    Real, Sample, Shape, Shared, Thread, ThreadFft, math, options,
+    Bins, BlockFft, Complex, Description, DeviceCopy, Fft, Forward, Fragment, InOut, Input, Inverse, Items, Output,
+    OverlapAdd, Points, Real, Row, Sample, Shape, Shared, Sum, Thread, ThreadFft, Window, bf16, f16, math, options,
 };
 #[cfg(all(not(target_arch = "nvptx64"), any(feature = "cudarc", feature = "cust")))]
 pub use fft_host::interop;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use fft_host::{
-    Buffer, Device, Error, ErrorKind, KernelInfo, LaunchShape, Parameter, ParameterKind, Queue, Readable, Slice,
-    SliceMut, Stream, Writable,
+    ArgumentsOf, Buffer, CallbackArguments, Candidate, Convolution, Database, Device, Edges, Error, ErrorKind, Event,
+    Extent, KernelInfo, LaunchShape, Norm, Parameter, ParameterKind, PassShape, Pinned, Plan, PlanEnd, PlanItem,
+    Planner, Progress, Queue, Readable, ReadableRows, Slice, SliceMut, Stream, Transform, View, Viewed, Writable,
+    WritableRows,
 };
-pub use fft_macros::{fft_kernel, gpu_kernel};
+pub use fft_macros::{fft_callback, fft_kernel, gpu_kernel};
 
 /// What a file of kernels needs.
 pub mod prelude {
     pub use crate::math::{self, ComplexMath as _, RealMath as _};
     pub use crate::{
-        Bins, BlockFft, Complex, Description, Fft, Forward, Fragment, InOut, Input, Inverse, Output, Points, Shape,
-        Shared, Thread, ThreadFft, fft_kernel, gpu_kernel,
+        Bins, BlockFft, Complex, Description, Fft, Forward, Fragment, InOut, Input, Inverse, Items, Output, OverlapAdd,
+        Points, Row, Shape, Shared, Sum, Thread, ThreadFft, Window, bf16, f16, fft_callback, fft_kernel, gpu_kernel,
     };
 }
 

@@ -5,6 +5,7 @@ use fft_codegen::program::{Bank, Function, Node, Operand, Source};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
+use crate::packed;
 use crate::support::{ident, number};
 
 /// The variable that holds a bank.
@@ -17,9 +18,9 @@ pub fn bank_name(bank: Bank) -> Ident {
 }
 
 /// The shortest literal that gives `value` back in this precision.
-pub fn float(value: f64, precision: Precision) -> Literal {
+fn float(value: f64, precision: Precision) -> Literal {
     match precision {
-        Precision::F32 => Literal::f32_unsuffixed(value as f32),
+        Precision::F16 | Precision::F32 => Literal::f32_unsuffixed(value as f32),
         Precision::F64 => Literal::f64_unsuffixed(value),
     }
 }
@@ -36,6 +37,18 @@ pub fn print(function: &Function, precision: Precision) -> TokenStream {
         quote!([#(#items),*]: [Value; #len])
     });
     let lane = tests_lane(function).then(|| quote!(lane: u32));
+    let body = if precision == Precision::F16 { packed::body(function) } else { body(function, precision) };
+    let len = number(function.results.len());
+    quote! {
+        #[doc = #summary]
+        #[inline(always)]
+        fn #name(#(#banks,)* #lane) -> [Value; #len] {
+            #body
+        }
+    }
+}
+
+fn body(function: &Function, precision: Precision) -> TokenStream {
     let lines = function.nodes.iter().enumerate().map(|(index, &node)| {
         let (name, value) = (format_ident!("t{index}"), expression(node, precision));
         quote!(let #name = #value;)
@@ -44,15 +57,7 @@ pub fn print(function: &Function, precision: Precision) -> TokenStream {
         let [re, im] = parts.map(|part| operand(part, precision));
         quote!(Value { re: #re, im: #im })
     });
-    let len = number(function.results.len());
-    quote! {
-        #[doc = #summary]
-        #[inline(always)]
-        fn #name(#(#banks,)* #lane) -> [Value; #len] {
-            #(#lines)*
-            [#(#results),*]
-        }
-    }
+    quote!(#(#lines)* [#(#results),*])
 }
 
 fn expression(node: Node, precision: Precision) -> TokenStream {

@@ -1,6 +1,6 @@
 //! Prints a plan as the traits of a marker type, with the code of its transforms.
 
-use fft_codegen::{Exec, Kind, Plan, Program};
+use fft_codegen::{Exec, Kind, Plan, Precision, Program};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -10,7 +10,11 @@ use crate::transform;
 /// An anonymous constant that implements the traits for `marker`. Its own names stay inside it.
 pub fn print(plan: &Plan, marker: &TokenStream) -> TokenStream {
     let (root, program) = (root(), Program::new(plan));
-    let real = ident(&plan.config.precision.to_string());
+    let real = match plan.config.precision {
+        Precision::F16 => quote!(#root::f16),
+        Precision::F32 => quote!(::core::primitive::f32),
+        Precision::F64 => quote!(::core::primitive::f64),
+    };
     let sample = if plan.config.is_real() { quote!(Real) } else { quote!(Value) };
     let direction = |name: &str, stages: &Option<Vec<usize>>| {
         let calls = transform::calls(&program, stages.as_ref()?);
@@ -29,10 +33,10 @@ pub fn print(plan: &Plan, marker: &TokenStream) -> TokenStream {
     quote! {
         #[allow(unused, non_local_definitions, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
         const _: () = {
-            use #root::__private::{Lane, Table, fma, resize};
+            use #root::__private::{Lane, Packed, Table, fma, resize};
             use #root::{Bins, Points, options};
 
-            type Real = ::core::primitive::#real;
+            type Real = #real;
             type Value = #root::Complex<Real>;
 
             unsafe impl #root::Description for #marker {
@@ -61,7 +65,10 @@ fn constants(plan: &Plan) -> TokenStream {
         ("FFTS_PER_BLOCK", plan.ffts_per_block),
         ("SUGGESTED_FFTS_PER_BLOCK", plan.suggested_ffts_per_block()),
         ("BLOCK_DIM", plan.block_threads()),
+        ("BLOCKS_PER_FFT", plan.cluster.blocks),
+        ("CLUSTER_RUN", plan.cluster.run),
         ("SPECTRUM_LEN", plan.spectrum_len()),
+        ("CELL_BYTES", plan.cell_bytes()),
         ("ROW_SHARED_BYTES", plan.shared_bytes() / plan.ffts_per_block),
     ]
     .map(|(name, value)| {
@@ -107,8 +114,10 @@ fn types(plan: &Plan) -> TokenStream {
 /// The trait with `execute`.
 fn execution(plan: &Plan, marker: &TokenStream) -> TokenStream {
     let root = root();
-    if plan.config.exec == Exec::Block {
-        return quote!(impl #root::BlockFft for #marker {});
+    match plan.config.exec {
+        Exec::Block => return quote!(impl #root::BlockFft for #marker {}),
+        Exec::Cluster => return TokenStream::new(),
+        Exec::Thread => {}
     }
     let [size, bins] = [plan.config.size, plan.spectrum_len()].map(number);
     let [input, output] = rows_are_bins(plan).map(|bins| if bins { quote!(Spectrum) } else { quote!(Signal) });

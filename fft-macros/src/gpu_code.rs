@@ -35,7 +35,8 @@ impl<'a> Identity<'a> {
         if env::var_os(GPU_BUILD_VARIABLE).is_some() {
             let lines =
                 [Span::call_site(), self.function.block.brace_token.span.close()].map(|span| span.unwrap().line());
-            eprintln!("{}", Extent { key: self.key.clone(), lines, file: self.file.clone() });
+            let name = self.function.sig.ident.to_string();
+            eprintln!("{}", Extent { key: self.key.clone(), name, lines, file: self.file.clone() });
             return (missing("this is the GPU's build"), TokenStream::new());
         }
         let store = env::var_os(STORE_VARIABLE).map(|folder| Store(folder.into()));

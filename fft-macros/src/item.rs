@@ -5,16 +5,19 @@ use quote::quote;
 use syn::{Item, ItemFn};
 
 use crate::signature::Form;
-use crate::{kernel, unit_struct};
+use crate::{callback, ept_list, kernel, unit_struct};
 
 pub fn expand(form: Form, options: TokenStream, item: TokenStream) -> TokenStream {
     let message = match (syn::parse2(item.clone()).or_else(|_| with_unparsed_body(item.clone())), form) {
-        (Ok(Item::Fn(function)), _) => return kernel::expand(form, &options, &function),
+        (Ok(Item::Fn(function)), Form::Callback) => return callback::expand(&options, &function),
+        (Ok(Item::Fn(function)), Form::Fft) => return ept_list::expand(&options, &function),
+        (Ok(Item::Fn(function)), Form::HandWritten) => return kernel::expand(form, &options, &function),
         (Ok(Item::Struct(description)), Form::Fft) => return unit_struct::expand(options, &description),
         // The compiler reports the syntax error, in better words.
         (Err(_), _) => return item,
         (Ok(_), Form::Fft) => "`#[fft_kernel]` belongs on a function, or on a unit struct such as `struct Fft128;`",
         (Ok(_), Form::HandWritten) => "`#[gpu_kernel]` belongs on a function",
+        (Ok(_), Form::Callback) => "`#[fft_callback]` belongs on a function",
     };
     [syn::Error::new(Span::call_site(), message).into_compile_error(), item].into_iter().collect()
 }

@@ -2,7 +2,7 @@
 
 use fft_codegen::{LaunchBounds, Plan};
 use fft_handoff::Marker;
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ItemFn;
 use syn::ext::IdentExt;
@@ -10,40 +10,60 @@ use syn::ext::IdentExt;
 use crate::gpu_code::Identity;
 use crate::signature::{self, Form, Parameter};
 use crate::support::{Errors, flatten, number, root};
-use crate::{description, failed, launcher, options};
+use crate::{description, entry, failed, launcher, options};
 
 /// What the options come to.
 struct Block {
     bounds: LaunchBounds,
+    max_registers: Option<usize>,
+    /// Blocks in a cluster.
+    cluster: usize,
     /// A `BlockShape`.
     shape: TokenStream,
     /// The items of the kernel's FFT, if it has one.
     fft: TokenStream,
 }
 
-pub fn expand(form: Form, option_tokens: &TokenStream, function: &ItemFn) -> TokenStream {
-    let block = match form {
-        Form::Fft => options::read(option_tokens.clone(), Plan::new).map(|plan| planned(&plan)),
-        Form::HandWritten => options::read(option_tokens.clone(), LaunchBounds::new).map(free),
-    };
-    let typed = with_fft_type(function);
-    let mut errors = Errors::default();
-    let checked = errors.keep(block).zip(errors.keep(signature::parameters(form, &function.sig)));
-    match errors.finish(checked) {
-        Ok((block, parameters)) => {
-            let module = module(form, function, &Identity::new(function, option_tokens), block, &parameters);
-            quote!(#typed #module)
-        }
-        Err(errors) => failed::kernel(form, typed, &errors),
-    }
+pub fn expand(form: Form, options: &TokenStream, function: &ItemFn) -> TokenStream {
+    build(form, options, function, &function.sig.ident).unwrap_or_else(|errors| refuse(form, function, &errors))
 }
 
-fn planned(plan: &Plan) -> Block {
-    let [threads, rows, shared_bytes] = [plan.block_threads(), plan.ffts_per_block, plan.shared_bytes()].map(number);
+/// The function and its module. `kernel` is the name that the user knows it by.
+pub fn build(form: Form, option_tokens: &TokenStream, function: &ItemFn, kernel: &Ident) -> syn::Result<TokenStream> {
+    let block = match form {
+        Form::Fft => options::read(option_tokens.clone(), Plan::new)
+            .map(|plan| planned(&plan, signature::adds_rows(&function.sig))),
+        _ => options::read(option_tokens.clone(), LaunchBounds::new).map(free),
+    };
+    let mut errors = Errors::default();
+    let checked = errors.keep(block).zip(errors.keep(signature::parameters(form, &function.sig)));
+    let (block, parameters) = errors.finish(checked)?;
+    let module = module(form, kernel, function, &Identity::new(function, option_tokens), block, &parameters);
+    let typed = with_fft_type(function);
+    Ok(quote!(#typed #module))
+}
+
+pub fn refuse(form: Form, function: &ItemFn, errors: &syn::Error) -> TokenStream {
+    failed::kernel(form, with_fft_type(function), errors)
+}
+
+/// A kernel that adds rows keeps its totals in registers too, so the plan's cap on them does not hold.
+fn planned(plan: &Plan, adds_rows: bool) -> Block {
+    let (root, capped) = (root(), |registers: Option<usize>| registers.filter(|_| !adds_rows));
+    let across = plan.across().into_iter().map(|block| {
+        let ([rows, pitch], registers) = ([block.rows, block.pitch].map(number), optional(capped(block.max_registers)));
+        quote!(#root::__private::Across { rows: #rows, pitch: #pitch, max_registers: #registers })
+    });
+    let [threads, rows, shared_bytes, cluster] =
+        [plan.block_threads(), plan.ffts_per_block, plan.shared_bytes(), plan.cluster.blocks].map(number);
     let traits = description::print(plan, &quote!(Kernel<'_>));
     Block {
-        bounds: LaunchBounds { max_threads: Some(plan.block_threads()), min_blocks: plan.min_resident_blocks() },
-        shape: quote!(Planned { threads: #threads, rows: #rows, shared_bytes: #shared_bytes }),
+        bounds: LaunchBounds { max_threads: Some(plan.block_threads()), min_blocks: 1 },
+        max_registers: capped(plan.max_registers()),
+        cluster: plan.cluster.blocks,
+        shape: quote! {
+            Planned { threads: #threads, rows: #rows, shared_bytes: #shared_bytes, cluster: #cluster, across: &[#(#across),*] }
+        },
         fft: quote! {
             /// The kernel's FFT. Its constants are those of `Description`.
             #[derive(Clone, Copy, Debug)]
@@ -62,8 +82,12 @@ fn planned(plan: &Plan) -> Block {
 }
 
 fn free(bounds: LaunchBounds) -> Block {
-    let most = bounds.max_threads.map(number).map_or(quote!(None), |threads| quote!(Some(#threads)));
-    Block { bounds, shape: quote!(Free(#most)), fft: TokenStream::new() }
+    let most = optional(bounds.max_threads);
+    Block { bounds, max_registers: None, cluster: 1, shape: quote!(Free(#most)), fft: TokenStream::new() }
+}
+
+fn optional(value: Option<usize>) -> TokenStream {
+    value.map(number).map_or(quote!(None), |value| quote!(Some(#value)))
 }
 
 /// The user's function, in which `Fft` means this kernel's.
@@ -85,37 +109,31 @@ fn with_fft_type(function: &ItemFn) -> ItemFn {
     typed
 }
 
-fn module(form: Form, function: &ItemFn, identity: &Identity, block: Block, parameters: &[Parameter]) -> TokenStream {
-    let (root, visibility, name) = (root(), &function.vis, &function.sig.ident);
-    let Block { bounds: LaunchBounds { max_threads, min_blocks }, shape, fft } = block;
-    let label = name.unraw().to_string();
-    let entry = entry_name(&label);
-    let marker =
-        Marker { key: identity.key.clone(), entry: entry.clone(), max_threads, min_blocks, module_path: String::new() };
-    let launcher = launcher::print(form, &function.sig, parameters, &marker);
-    let (ptx, build_errors) = identity.find_ptx();
-    let summary = format!(" What launches the kernel `{label}`.");
+fn module(
+    form: Form,
+    kernel: &Ident,
+    function: &ItemFn,
+    identity: &Identity,
+    block: Block,
+    parameters: &[Parameter],
+) -> TokenStream {
+    let (visibility, name) = (&function.vis, &function.sig.ident);
+    let Block { bounds: LaunchBounds { max_threads, min_blocks }, max_registers, cluster, shape, fft } = block;
+    let marker = Marker { max_threads, min_blocks, max_registers, cluster, ..entry::marker(name, identity) };
+    let launcher = launcher::print(form, kernel, &function.sig, parameters, &marker);
+    let launches = if form == Form::Fft { quote!(launch, launch_rows) } else { quote!(launch) };
+    let info = entry::info(kernel, &marker, identity, &shape);
+    let summary = format!(" What launches the kernel `{}`.", kernel.unraw());
     quote! {
         #[doc = #summary]
         #[allow(dead_code, unused_imports, unreachable_pub, non_snake_case)]
         #visibility mod #name {
-            /// The compiled kernel.
             #[cfg(not(target_arch = "nvptx64"))]
-            pub static INFO: #root::KernelInfo =
-                #root::KernelInfo::new(#label, #entry, launcher::__PARAMETERS, #root::__private::BlockShape::#shape, #ptx);
+            pub use self::launcher::{#launches};
 
-            #[cfg(not(target_arch = "nvptx64"))]
-            pub use self::launcher::launch;
-
+            #info
             #launcher
             #fft
-            #build_errors
         }
     }
-}
-
-/// PTX takes only ASCII names, and reserves some; the suffix avoids them all.
-fn entry_name(kernel: &str) -> String {
-    let ascii: String = kernel.chars().map(|letter| if letter.is_ascii() { letter } else { '_' }).collect();
-    format!("{ascii}_kernel")
 }

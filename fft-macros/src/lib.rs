@@ -6,13 +6,19 @@
 #![forbid(unsafe_code)]
 
 mod arithmetic;
+mod callback;
+mod crossing;
 mod description;
+mod entry;
+mod ept_list;
 mod failed;
 mod gpu_code;
+mod host_functions;
 mod item;
 mod kernel;
 mod launcher;
 mod options;
+mod packed;
 mod signature;
 mod support;
 mod transform;
@@ -23,8 +29,11 @@ use proc_macro::TokenStream;
 /// Puts an FFT into a GPU kernel, or describes one for a hand-written kernel.
 ///
 /// **On a function**, it adds a module of the same name with `launch`. The function takes an `Fft`, at least one
-/// `Input<T>`, `Output<T>` or `InOut<T>`, and any slices `&[T]` and plain values. `launch` takes a device or a stream,
-/// and then a buffer or a value for each parameter but the `Fft`.
+/// `Input<T>`, `Output<T>`, `InOut<T>`, `Sum<T>` or `OverlapAdd<T>`, and any slices `&[T]` and plain values. `launch`
+/// takes a device or a stream, and then a buffer or a value for each parameter but the `Fft`. `launch_rows` also takes
+/// the number of rows.
+///
+/// With a list such as `ept = [8, 16, 32]` it builds each, and adds `tune`, which picks the one that `launch` runs.
 ///
 /// **On a unit struct**, it implements `Description`, and `BlockFft` or with `exec = thread` `ThreadFft`.
 ///
@@ -33,10 +42,10 @@ use proc_macro::TokenStream;
 /// | `size` | the transform's length; the real length for real types | required |
 /// | `ty` | `c2c`, `r2c`, `c2r` | `c2c` |
 /// | `dir` | `forward`, `inverse`, `both` | required for `c2c` |
-/// | `precision` | `f32`, `f64` | `f32` |
+/// | `precision` | `f32`, `f64`, `f16` | `f32` |
 /// | `norm` | `none`, `backward`, `ortho`, `forward`, as in NumPy | `none` |
-/// | `exec` | `block`, `thread` | `block` |
-/// | `ept` | the most elements of a row that a thread holds, from 2 to 32 | the planner's choice |
+/// | `exec` | `block`, `thread`, `cluster` | `block`; `cluster` where no block holds the row |
+/// | `ept` | the most elements of a row that a thread holds, from 2 to 32; folded, to 64 | the planner's choice |
 /// | `ffts_per_block` | rows a block handles | the planner's choice |
 /// | `layout` | `natural`, `packed`, `full` | `natural` |
 /// | `real_mode` | `normal`, `folded` | the faster |
@@ -59,4 +68,14 @@ pub fn fft_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn gpu_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     item::expand(signature::Form::HandWritten, options.into(), item.into()).into()
+}
+
+/// Makes a function a callback, which runs on each item within a `Plan`'s first load or last store.
+///
+/// The function takes the item's coordinates as a `[usize; AXES]`, the item, and any slices `&[T]` and plain values, and
+/// returns the new item. A module of the same name gets `Callback`, which takes an item type's place in a `Plan<I, O>`,
+/// and `with`, which takes a buffer or a value for each further parameter.
+#[proc_macro_attribute]
+pub fn fft_callback(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(signature::Form::Callback, options.into(), item.into()).into()
 }

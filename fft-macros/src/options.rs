@@ -2,13 +2,16 @@
 
 use fft_codegen::{Setting, Site, Value};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{BinOp, Expr, ExprLit, Lit, Token, UnOp};
+use syn::{BinOp, Expr, ExprArray, ExprLit, Lit, Token, UnOp};
 
 use crate::support::Errors;
+
+/// Each costs a kernel's time to compile.
+const MAX_EPTS: usize = 8;
 
 struct Pair {
     name: Ident,
@@ -39,6 +42,42 @@ pub fn read<T>(options: TokenStream, judge: fn(&[Setting]) -> Result<T, Vec<fft_
     };
     let verdict = judge(&pairs.iter().map(setting).collect::<Vec<_>>());
     verdict.or_else(|mistakes| Errors(mistakes.into_iter().map(spanned).collect()).finish(None))
+}
+
+/// Where `ept` is a list: each of its numbers, and the options with only that one.
+pub fn each_ept(options: &TokenStream) -> syn::Result<Option<Vec<(i128, TokenStream)>>> {
+    let Ok(pairs) = Punctuated::<Pair, Token![,]>::parse_terminated.parse2(options.clone()) else { return Ok(None) };
+    let list = pairs
+        .iter()
+        .enumerate()
+        .find_map(|(place, pair)| Some((place, list(&pair.value).filter(|_| pair.name == "ept")?)));
+    let Some((place, list)) = list else { return Ok(None) };
+    if !(1..=MAX_EPTS).contains(&list.elems.len()) {
+        let message = format!("a list for `ept` has from 1 to {MAX_EPTS} numbers, as in `ept = [8, 16, 32]`");
+        return Err(syn::Error::new_spanned(list, message));
+    }
+    let mut all = Vec::new();
+    for item in &list.elems {
+        // What is no number is refused with the other options.
+        let ept = evaluate(item).unwrap_or(0);
+        if ept != 0 && all.iter().any(|(earlier, _)| *earlier == ept) {
+            return Err(syn::Error::new_spanned(item, format!("the list for `ept` has {ept} twice")));
+        }
+        let pairs = pairs.iter().enumerate().map(|(own, Pair { name, value })| {
+            let value = if own == place { item } else { value };
+            quote!(#name = #value)
+        });
+        all.push((ept, quote!(#(#pairs),*)));
+    }
+    Ok(Some(all))
+}
+
+fn list(expression: &Expr) -> Option<&ExprArray> {
+    match expression {
+        Expr::Array(list) => Some(list),
+        Expr::Group(group) => list(&group.expr),
+        _ => None,
+    }
 }
 
 fn value(expression: &Expr) -> Value {

@@ -15,6 +15,7 @@ use crate::support::Errors;
 pub enum Form {
     Fft,
     HandWritten,
+    Callback,
 }
 
 pub struct Parameter {
@@ -30,8 +31,8 @@ pub enum Role {
         item: Type,
         mutable: bool,
     },
-    /// With the type of an item.
-    Rows(Rows, Type),
+    /// With the type of an item, and the row length if the type states one.
+    Rows(Rows, Type, Option<Box<GenericArgument>>),
     /// With the type of an item.
     Slice(Type),
     Value(Type),
@@ -42,14 +43,40 @@ pub enum Rows {
     Input,
     Output,
     InOut,
+    Sum,
+    OverlapAdd,
+}
+
+impl Rows {
+    fn of(ty: &Type) -> Option<Self> {
+        let all = [Self::Input, Self::Output, Self::InOut, Self::Sum, Self::OverlapAdd];
+        name_of(bare(ty)).and_then(|name| all.into_iter().find(|kind| format!("{kind:?}") == name))
+    }
+
+    /// Whether it makes the body run for several rows in turn.
+    pub fn adds(self) -> bool {
+        matches!(self, Self::Sum | Self::OverlapAdd)
+    }
+}
+
+fn row_parameters(signature: &Signature) -> impl Iterator<Item = (&Type, Rows)> {
+    let types = signature
+        .inputs
+        .iter()
+        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&*typed.ty) } else { None });
+    types.filter_map(|ty| Some((ty, Rows::of(ty)?)))
+}
+
+pub fn adds_rows(signature: &Signature) -> bool {
+    row_parameters(signature).any(|(_, kind)| kind.adds())
 }
 
 pub fn parameters(form: Form, signature: &Signature) -> syn::Result<Vec<Parameter>> {
     let mut errors = Errors::default();
-    check_qualifiers(signature, &mut errors);
+    check_qualifiers(form, signature, &mut errors);
     let inputs = signature.inputs.iter().enumerate();
     let parameters: Vec<_> = inputs.filter_map(|(index, input)| errors.keep(parameter(form, index, input))).collect();
-    if form == Form::HandWritten {
+    if form != Form::Fft {
         return errors.finish(Some(parameters));
     }
 
@@ -61,11 +88,18 @@ pub fn parameters(form: Form, signature: &Signature) -> syn::Result<Vec<Paramete
         let message = "an FFT kernel needs an `Input<T>`, `Output<T>` or `InOut<T>`, which gives the number of rows";
         errors.add(&signature.ident, message);
     }
+    if row_parameters(signature).any(|(_, kind)| kind == Rows::OverlapAdd) {
+        for (ty, kind) in row_parameters(signature).filter(|(_, kind)| matches!(kind, Rows::InOut | Rows::Sum)) {
+            let message =
+                format!("an `OverlapAdd` runs some rows twice, which would spoil this `{kind:?}`: use an `Output<T>`");
+            errors.add(ty, message);
+        }
+    }
     ffts.for_each(|extra| errors.add(extra, "a kernel has one `Fft`, which can transform any number of times"));
     errors.finish(Some(parameters))
 }
 
-fn check_qualifiers(signature: &Signature, errors: &mut Errors) {
+fn check_qualifiers(form: Form, signature: &Signature, errors: &mut Errors) {
     if let Some(token) = signature.asyncness {
         errors.add(token, "a kernel cannot be `async`: remove it; `launch` already returns without waiting");
     }
@@ -74,6 +108,7 @@ fn check_qualifiers(signature: &Signature, errors: &mut Errors) {
             .add(&signature.generics, "a kernel cannot be generic: give it concrete types, and call a generic helper");
     }
     if let ReturnType::Type(_, returned) = &signature.output
+        && form != Form::Callback
         && !matches!(bare(returned), Type::Tuple(unit) if unit.elems.is_empty())
     {
         errors.add(returned, "a kernel cannot return a value: store its results to an `Output<T>`");
@@ -96,7 +131,11 @@ fn parameter(form: Form, index: usize, input: &FnArg) -> syn::Result<Parameter> 
 
 fn role(form: Form, ty: &Type) -> Result<Role, String> {
     let cannot_cross = |advice: &str| Err(format!("this parameter cannot cross to the GPU: {advice}"));
-    let output = if form == Form::Fft { "`Output<T>`, or `InOut<T>` to work in place" } else { "`*mut T`" };
+    let output = match form {
+        Form::Fft => "`Output<T>`, or `InOut<T>` to work in place",
+        Form::HandWritten => "`*mut T`",
+        Form::Callback => "the returned item",
+    };
     match bare(ty) {
         Type::Reference(reference) => match (bare(&reference.elem), reference.mutability) {
             (Type::Slice(slice), None) => Ok(Role::Slice((*slice.elem).clone())),
@@ -119,7 +158,10 @@ fn role(form: Form, ty: &Type) -> Result<Role, String> {
             cannot_cross("the host's code is not there; call the function by name")
         }
         other => match name_of(other).as_deref() {
-            Some(name @ ("Fft" | "Input" | "Output" | "InOut")) if form == Form::HandWritten => Err(format!(
+            Some(name) if form == Form::Callback && (matches!(name, "Fft" | "Thread") || Rows::of(other).is_some()) => {
+                Err(format!("`{name}` is for a kernel: a callback takes slices `&[T]` and plain values"))
+            }
+            Some(name) if form == Form::HandWritten && (name == "Fft" || Rows::of(other).is_some()) => Err(format!(
                 "`{name}` is for `#[fft_kernel]`: a `#[gpu_kernel]` takes `&[T]` and `*mut T`, and calls a description's `execute`"
             )),
             Some("Thread") if form == Form::HandWritten => Ok(Role::Thread),
@@ -128,22 +170,25 @@ fn role(form: Form, ty: &Type) -> Result<Role, String> {
             }
             Some("Fft") if last_segment(other).is_some_and(|segment| segment.arguments.is_none()) => Ok(Role::Fft),
             Some("Fft") => Err("write plain `Fft`: the attribute fills in its type".into()),
-            Some("Input") => rows(Rows::Input, other),
-            Some("Output") => rows(Rows::Output, other),
-            Some("InOut") => rows(Rows::InOut, other),
             Some("Vec" | "Box" | "String" | "Rc" | "Arc" | "Buffer") => {
                 cannot_cross("take a slice `&[T]`, and pass `launch` a buffer from `device.upload`")
             }
-            _ => Ok(Role::Value(ty.clone())),
+            _ => Rows::of(other).map_or_else(|| Ok(Role::Value(ty.clone())), |kind| rows(kind, other)),
         },
     }
 }
 
 fn rows(kind: Rows, ty: &Type) -> Result<Role, String> {
-    if let Some(PathSegment { arguments: PathArguments::AngleBracketed(arguments), .. }) = last_segment(ty)
-        && let Some(GenericArgument::Type(item)) = arguments.args.last()
-    {
-        return Ok(Role::Rows(kind, item.clone()));
+    if let Some(PathSegment { arguments: PathArguments::AngleBracketed(arguments), .. }) = last_segment(ty) {
+        let mut arguments = arguments.args.iter().filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)));
+        if let Some(GenericArgument::Type(item)) = arguments.next() {
+            return match (arguments.next(), kind) {
+                (Some(_), Rows::Input | Rows::InOut | Rows::OverlapAdd) => {
+                    Err(format!("`{kind:?}` cannot state a row length: pass `launch` a `View` of the buffer"))
+                }
+                (len, _) => Ok(Role::Rows(kind, item.clone(), len.cloned().map(Box::new))),
+            };
+        }
     }
     Err(format!("`{kind:?}` needs the type of its items, as in `{kind:?}<Complex<f32>>`"))
 }
@@ -192,7 +237,7 @@ fn is_fft(ty: &Type) -> bool {
 }
 
 /// A type without parentheses, or the invisible ones of a `macro_rules!` argument.
-fn bare(ty: &Type) -> &Type {
+pub fn bare(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => bare(&group.elem),
         Type::Paren(parenthesized) => bare(&parenthesized.elem),

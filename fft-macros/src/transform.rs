@@ -1,11 +1,11 @@
 //! Prints a [`Program`]: its twiddle table, its stages and their arithmetic.
 
 use fft_codegen::program::{Address, Bank, Stage, Step};
-use fft_codegen::{Index, Plan, Program, Scope};
+use fft_codegen::{Index, Plan, Precision, Program, Scope};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use crate::arithmetic::{self, bank_name, float};
+use crate::arithmetic::{self, bank_name};
 use crate::support::{ident, number};
 
 /// The items that [`calls`] needs. They expect `Real`, `Value` and fft-kernel's private names in scope.
@@ -15,16 +15,28 @@ pub fn items(plan: &Plan, program: &Program) -> TokenStream {
     let functions = program.functions.iter().map(|function| arithmetic::print(function, precision));
     let table = (!program.twiddles.is_empty()).then(|| {
         let len = number(program.twiddles.len());
-        let entries = program.twiddles.iter().map(|parts| {
-            let [re, im] = parts.map(|part| float(part, precision));
-            quote!([#re, #im])
-        });
+        // As one token: thousands of literals would take the compiler seconds.
+        let bytes: Vec<u8> = program.twiddles.as_flattened().iter().flat_map(|&part| bytes(part, precision)).collect();
+        let bytes = Literal::byte_string(&bytes);
         quote! {
-            /// Roots of unity, each rounded once from a higher precision.
-            static TWIDDLES: Table<Real, #len> = Table([#(#entries),*]);
+            /// Roots of unity and tables made of them, each rounded once from a higher precision.
+            static TWIDDLES: Table<Real, #len> = Table::from_le_bytes(#bytes);
         }
     });
     quote!(#(#stages)* #(#functions)* #table)
+}
+
+/// For a value that the precision holds exactly.
+fn bytes(value: f64, precision: Precision) -> Vec<u8> {
+    match precision {
+        Precision::F16 => {
+            // With the difference of the exponents' biases taken out, an f32 has an f16's bits, subnormal ones too.
+            let magnitude = ((value.abs() * 2_f64.powi(15 - 127)) as f32).to_bits() >> 13;
+            (magnitude as u16 | u16::from(value.is_sign_negative()) << 15).to_le_bytes().into()
+        }
+        Precision::F32 => (value as f32).to_le_bytes().into(),
+        Precision::F64 => value.to_le_bytes().into(),
+    }
 }
 
 /// An expression that takes the registers `x` through these stages.
@@ -75,11 +87,18 @@ fn print_step(plan: &Plan, program: &Program, step: &Step) -> TokenStream {
     match step {
         Step::Barrier if plan.scope() == Scope::Warp => quote!(lane.warp_barrier();),
         Step::Barrier => quote!(lane.block_barrier();),
+        Step::Arrive => quote!(lane.cluster_arrive();),
+        Step::Wait => quote!(lane.cluster_wait();),
+        Step::ClusterBarrier => quote!(lane.cluster_barrier();),
         Step::Write(part, addresses) => {
             let (bases, places) = places("to", &shared(*part), addresses);
             let writes = places.iter().enumerate().map(|(slot, (base, offset))| {
+                let block = addresses[slot].block.as_ref().map(|block| index(block, Binding::Loosest));
                 let slot = number(slot);
-                quote!(#base.write(#offset, x[#slot]);)
+                match block {
+                    Some(block) => quote!(#base.send(#block, #offset, x[#slot]);),
+                    None => quote!(#base.write(#offset, x[#slot]);),
+                }
             });
             quote!(#bases #(#writes)*)
         }
@@ -109,7 +128,7 @@ type Places = (TokenStream, Vec<(Ident, Literal)>);
 fn places(prefix: &str, memory: &TokenStream, addresses: &[Address]) -> Places {
     let (mut bindings, mut bases) = (TokenStream::new(), Vec::new());
     let name = |index: usize| if index == 0 { ident(prefix) } else { format_ident!("{prefix}_{}", index + 1) };
-    let mut place = |Address { base, offset, lanes }: &Address| {
+    let mut place = |Address { base, offset, lanes, .. }: &Address| {
         let known = bases.iter().position(|known| *known == (base.clone(), *lanes));
         let name = name(known.unwrap_or(bases.len()));
         if known.is_none() {
@@ -143,6 +162,10 @@ fn index(value: &Index, around: Binding) -> TokenStream {
     match value {
         Index::Lane => quote!(lane.number),
         &Index::Const(value) => quote::ToTokens::into_token_stream(number(value)),
+        Index::Listed(entries) => {
+            let (len, entries) = (number(entries.len()), entries.iter().map(|&entry| number(entry.into())));
+            quote!(lane.entry({ static LIST: [u16; #len] = [#(#entries),*]; &LIST }))
+        }
         Index::Add(a, b) => sum(a, quote!(+), b),
         Index::Sub(a, b) => sum(a, quote!(-), b),
         Index::Mul(a, b) => product(a, quote!(*), b),

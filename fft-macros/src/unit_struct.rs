@@ -1,6 +1,6 @@
 //! Expands `#[fft_kernel]` on a struct.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Fields, ItemStruct};
 
@@ -10,7 +10,13 @@ use crate::{description, failed, options};
 pub fn expand(options: TokenStream, item: &ItemStruct) -> TokenStream {
     let name = &item.ident;
     let mut errors = Errors::default();
-    let plan = errors.keep(options::read(options, fft_codegen::Plan::new));
+    let plan = errors.keep(match options::each_ept(&options) {
+        Ok(None) => options::read(options, fft_codegen::Plan::without_cluster),
+        _ => Err(syn::Error::new(
+            Span::call_site(),
+            "an FFT description has one `ept`: a list is for a kernel, which can be timed",
+        )),
+    });
     if !matches!(item.fields, Fields::Unit) {
         errors.add(&item.fields, format!("an FFT description has no fields: write `struct {name};`"));
     }

@@ -1,10 +1,11 @@
 //! Conversions between a buffer's items and the oracle's numbers.
 
+use half::{bf16, f16};
 use rustfft::num_complex::{Complex, Complex64};
 
 use crate::Precision;
 
-/// A real or complex number of either precision.
+/// A real or complex number of any precision.
 pub trait Item: Copy + Default + Send + Sync + 'static {
     /// Its precision.
     const PRECISION: Precision;
@@ -17,12 +18,12 @@ pub trait Item: Copy + Default + Send + Sync + 'static {
 }
 
 macro_rules! items {
-    ($($real:ident: $precision:ident),*) => {$(
+    ($($real:ident: $precision:ident by $round:expr),*) => {$(
         impl Item for $real {
             const PRECISION: Precision = Precision::$precision;
 
             fn narrow(z: Complex64) -> Self {
-                z.re as $real
+                $round(z.re)
             }
 
             fn widen(self) -> Complex64 {
@@ -34,7 +35,7 @@ macro_rules! items {
             const PRECISION: Precision = Precision::$precision;
 
             fn narrow(z: Complex64) -> Self {
-                Self::new(z.re as $real, z.im as $real)
+                Self::new(Item::narrow(z.re.into()), Item::narrow(z.im.into()))
             }
 
             fn widen(self) -> Complex64 {
@@ -43,7 +44,8 @@ macro_rules! items {
         }
     )*};
 }
-items!(f32: F32, f64: F64);
+// `half`'s `from_f64` ignores the low 32 bits, so it rounds even an f32 wrongly near a tie.
+items!(bf16: Bf16 by |x| bf16::from_f32(x as f32), f16: F16 by |x| f16::from_f32(x as f32), f32: F32 by |x| x as f32, f64: F64 by f64::from);
 
 /// [`Item::narrow`] of each.
 pub fn narrow<T: Item>(numbers: &[Complex64]) -> Vec<T> {

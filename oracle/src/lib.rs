@@ -15,6 +15,10 @@ pub use rustfft::num_complex::Complex64;
 /// The precision of the code under test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
+    /// Half, with 8 bits of exponent. Only buffers have it.
+    Bf16,
+    /// Half.
+    F16,
     /// Single.
     F32,
     /// Double.
@@ -49,6 +53,8 @@ impl Transform {
     pub fn random_rows(self, size: usize, rows: usize, precision: Precision, seed: u64) -> Vec<Complex64> {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut draw = || match (random.f64() - 0.5, precision) {
+            (value, Precision::Bf16) => half::bf16::from_f64(value).into(),
+            (value, Precision::F16) => half::f16::from_f64(value).into(),
             (value, Precision::F32) => f64::from(value as f32),
             (value, Precision::F64) => value,
         };
@@ -113,7 +119,7 @@ pub fn relative_error(actual: &[Complex64], expected: &[Complex64]) -> f64 {
 }
 
 /// FFTW's relative L2 error on uniform random input, interpolated in log N. Sizes with a prime factor over 13 have
-/// their own figures.
+/// their own figures. FFTW has no half precision, so that is scaled from f32.
 pub fn fftw_error(size: usize, precision: Precision) -> f64 {
     const SMOOTH_SIZES: &[f64] = &[64.0, 400.0, 512.0, 1024.0, 4096.0, 16384.0, 1_048_576.0];
     const PRIME_SIZES: &[f64] = &[1009.0, 4099.0, 65537.0];
@@ -121,6 +127,8 @@ pub fn fftw_error(size: usize, precision: Precision) -> f64 {
         |n: usize, prime: usize| (0..usize::BITS).fold(n, |n, _| if n.is_multiple_of(prime) { n / prime } else { n });
     let smooth = [2, 3, 5, 7, 11, 13].into_iter().fold(size, without) == 1;
     let (sizes, errors, unit): (_, &[f64], _) = match (precision, smooth) {
+        (Precision::Bf16, _) => return 8.0 * fftw_error(size, Precision::F16),
+        (Precision::F16, _) => return 16384.0 * fftw_error(size, Precision::F32),
         (Precision::F32, true) => (SMOOTH_SIZES, &[0.82, 1.11, 1.12, 1.24, 1.34, 1.50, 1.86], 1e-7),
         (Precision::F64, true) => (SMOOTH_SIZES, &[1.40, 2.00, 2.01, 2.15, 2.38, 2.69, 3.30], 1e-16),
         (Precision::F32, false) => (PRIME_SIZES, &[2.46, 2.47, 3.02], 1e-7),

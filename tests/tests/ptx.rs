@@ -2,12 +2,15 @@
 
 use std::process::Command;
 
-use fft_codegen::{Plan, Setting};
-use fft_kernel::KernelInfo;
-use fft_oracle::Transform;
+use fft_codegen::program::Step;
+use fft_codegen::{Plan, Program, Setting};
+use fft_kernel::{KernelInfo, PlanEnd};
+use fft_passes::{Job, Precision, Target, Transform, Work};
 use fft_tests::case::Case;
 use fft_tests::kernels::matrix::CASES;
-use fft_tests::kernels::{faulty, fused, hand_written, pitfalls};
+use fft_tests::kernels::{
+    callbacks, clusters, collectives, faulty, fused, half, hand_written, maths, pitfalls, totals, views,
+};
 use rayon::prelude::*;
 
 fn plan(options: &str) -> Plan {
@@ -16,26 +19,50 @@ fn plan(options: &str) -> Plan {
 
 /// What ptxas says of the kernel.
 fn assemble(kernel: &KernelInfo, architecture: &str) -> String {
+    assemble_text(kernel.name(), kernel.ptx().unwrap(), architecture)
+}
+
+fn assemble_text(name: &str, ptx: &str, architecture: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("kernel.ptx"), kernel.ptx().unwrap()).unwrap();
+    std::fs::write(folder.path().join("kernel.ptx"), ptx).unwrap();
     let mut ptxas = Command::new(std::env::var_os("PTXAS").unwrap_or("ptxas".into()));
     ptxas.current_dir(&folder).args(["--verbose", "--warning-as-error", "--gpu-name", architecture, "kernel.ptx"]);
     let output = ptxas.output().expect("ptxas is missing; `cargo xtask test` installs it");
     let report = String::from_utf8_lossy(&output.stderr).into_owned();
-    assert!(output.status.success(), "{}: {report}", kernel.name());
+    assert!(output.status.success(), "{name}: {report}");
     report
 }
 
 fn stays_in_registers(report: &str) -> bool {
-    report.contains(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads")
+    let all_frames = report.matches("stack frame").count();
+    all_frames > 0
+        && report.matches(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads").count() == all_frames
+}
+
+/// More makes fft-host look for another cap on registers.
+fn spills_little(report: &str) -> bool {
+    report.split_once(" bytes stack frame").unwrap().0.rsplit(' ').next().unwrap().parse::<usize>().unwrap() <= 128
 }
 
 fn count(kernel: &KernelInfo, instruction: &str) -> usize {
     kernel.ptx().unwrap().lines().filter(|line| line.trim_start().starts_with(instruction)).count()
 }
 
-fn barriers(kernel: &KernelInfo) -> usize {
-    count(kernel, "bar.") + count(kernel, "barrier.")
+/// Those of a block or a warp, and the halves of a cluster's.
+fn barriers(kernel: &KernelInfo) -> [usize; 2] {
+    [count(kernel, "bar."), count(kernel, "barrier.")]
+}
+
+fn planned_barriers(options: &str) -> [usize; 2] {
+    let program = Program::new(&plan(options));
+    let stages = program.forward.iter().chain(&program.inverse).flatten();
+    stages.flat_map(|&stage| &program.stages[stage].steps).fold([0, 0], |[own, cluster], step| match step {
+        Step::Barrier => [own + 1, cluster],
+        Step::Arrive => [own + 1, cluster + 1],
+        Step::Wait => [own, cluster + 1],
+        Step::ClusterBarrier => [own + 1, cluster + 2],
+        _ => [own, cluster],
+    })
 }
 
 #[test]
@@ -45,12 +72,48 @@ fn every_kernel_assembles_and_the_defaults_stay_in_registers() {
 }
 
 #[test]
+fn each_kind_of_kernel_assembles_for_each_architecture() {
+    let kernels = [
+        &fused::every_parameter::INFO,
+        &half::bf16_to_f16::INFO,
+        &half::scale_in_f16::INFO,
+        &hand_written::two_sizes::INFO,
+        &totals::sum_64::INFO,
+        &totals::add_real::INFO,
+        &views::look_elsewhere::INFO,
+        &maths::accurate_f32::INFO,
+        &maths::accurate_f64::INFO,
+        collectives::ALL[0].infos[0],
+        &clusters::there_and_back::INFO,
+    ];
+    [75, 80, 86, 87, 89, 90, 100, 120].into_par_iter().for_each(|architecture| {
+        let name = format!("sm_{architecture}");
+        for kernel in
+            kernels.iter().filter(|kernel| architecture >= 90 || kernel.ptx().unwrap().contains(".target sm_75"))
+        {
+            assemble(kernel, &name);
+        }
+        let job = Job::new(Work::Transform(Transform::r2c(&[3, 65536])), Precision::F32);
+        for pass in job.passes(Target::of_architecture(architecture).unwrap(), &[], true).unwrap().run {
+            assemble_text(&job.to_string(), &fft_passes::ptx::print(&pass.kernel), &name);
+        }
+    });
+}
+
+#[test]
+fn names_need_not_be_ascii() {
+    assemble(&pitfalls::größe::INFO, "sm_90");
+}
+
+#[test]
 fn fused_code_stays_in_registers() {
     let kernels = [
         &fused::convolve::INFO,
         &fused::every_parameter::INFO,
         &fused::power_in_place::INFO,
         &fused::decibels::INFO,
+        &half::bf16_to_f16::INFO,
+        &half::scale_in_f16::INFO,
         &pitfalls::there_and_back::INFO,
         &hand_written::two_sizes::INFO,
         &hand_written::there_and_back::INFO,
@@ -64,21 +127,42 @@ fn fused_code_stays_in_registers() {
 }
 
 #[test]
+fn collectives_totals_and_maths_have_no_stack_frame() {
+    let others = [
+        &totals::sum_64::INFO,
+        &totals::sum_in_cluster::INFO,
+        &totals::add_real::INFO,
+        &views::look_elsewhere::INFO,
+        &maths::accurate_f32::INFO,
+        &maths::accurate_f64::INFO,
+    ];
+    let kernels = Vec::from_iter(collectives::ALL.iter().flat_map(|kernels| kernels.infos).copied().chain(others));
+    kernels.into_par_iter().for_each(|kernel| {
+        let report = assemble(kernel, "sm_90");
+        assert!(stays_in_registers(&report), "{}: {report}", kernel.ptx().unwrap().lines().next().unwrap());
+    });
+}
+
+/// fft-host finds them by this spelling: the seating's two, and one for each parameter with rows, by its place.
+#[test]
+fn the_launch_constants_reach_the_module() {
+    let has = |number: &usize| views::convolve::INFO.ptx().unwrap().contains(&format!("%launch_constant_{number}, 0;"));
+    assert_eq!(Vec::from_iter((0..9).filter(has)), [0, 1, 3, 4, 5]);
+}
+
+#[test]
 fn every_kernel_has_the_barriers_of_its_plan() {
     for case in CASES {
-        let plan = plan(case.options);
-        let forward = matches!(case.transform, Transform::Forward | Transform::R2c);
-        let planned = if forward { plan.forward_barriers() } else { plan.inverse_barriers() };
-        assert_eq!(barriers(case.info), planned, "{}", case.options);
+        assert_eq!(barriers(case.info), planned_barriers(case.options), "{}", case.options);
     }
 }
 
 #[test]
 fn branches_around_a_transform_copy_no_barrier() {
-    let warp = plan("size = 64, dir = forward, ept = 2, ffts_per_block = 4");
-    assert_eq!(barriers(&pitfalls::branch_around::INFO), warp.forward_barriers());
-    let block = plan("size = 256, dir = forward, ept = 4, ffts_per_block = 4");
-    assert_eq!(barriers(&pitfalls::branch_around_block::INFO), block.forward_barriers());
+    let warp = planned_barriers("size = 64, dir = forward, ept = 2, ffts_per_block = 4");
+    assert_eq!(barriers(&pitfalls::branch_around::INFO), warp);
+    let block = planned_barriers("size = 256, dir = forward, ept = 4, ffts_per_block = 4");
+    assert_eq!(barriers(&pitfalls::branch_around_block::INFO), block);
 }
 
 #[test]
@@ -106,10 +190,29 @@ fn complex_values_and_pairs_of_samples_move_in_one_access() {
 
 #[test]
 fn a_panic_is_never_a_trap() {
-    for kernel in [&faulty::weigh_bins::INFO, &faulty::weigh_rows::INFO] {
+    for kernel in [&faulty::weigh_bins::INFO, &faulty::weigh_rows::INFO, &clusters::there_and_back::INFO] {
         assemble(kernel, "sm_90");
         assert_eq!(count(kernel, "trap"), 0);
-        assert!(count(kernel, "exit") > 0);
+        assert!(kernel.ptx().unwrap().contains("exit;"));
+    }
+}
+
+/// fft-build finds these two by their spelling in fft-device.
+#[test]
+fn a_cluster_that_can_panic_marks_its_blocks_and_fences_in_every_warp() {
+    let ptx = clusters::there_and_back::INFO.ptx().unwrap();
+    assert_eq!(ptx.matches("st.relaxed.cluster").count(), 2 * 4, "two transforms, four blocks");
+    assert_eq!(count(&clusters::there_and_back::INFO, "fence.acq_rel.cluster"), 2);
+}
+
+#[test]
+fn f16_arithmetic_is_packed() {
+    for case in CASES.iter().filter(|case| case.states("precision=f16") && case.size == 512) {
+        let program = Program::new(&plan(case.options));
+        let nodes: usize = program.functions.iter().map(|function| function.nodes.len()).sum();
+        let instructions: usize =
+            ["add", "mul", "fma"].iter().map(|name| count(case.info, &format!("{name}.rn.f16x2"))).sum();
+        assert!((nodes / 3..nodes * 6 / 10).contains(&instructions), "{instructions} for {nodes} in {}", case.options);
     }
 }
 
@@ -119,7 +222,8 @@ fn a_module_holds_one_kernel_for_any_driver_from_cuda_12() {
         let ptx = case.info.ptx().unwrap();
         assert_eq!(ptx.matches(".entry ").count(), 1);
         let version = ptx.lines().find_map(|line| line.strip_prefix(".version ")).unwrap();
-        assert!(version.parse::<f64>().unwrap() <= 8.0 && ptx.contains(".target sm_75"), "{}", case.options);
+        let target = if plan(case.options).cluster.blocks > 1 { ".target sm_90" } else { ".target sm_75" };
+        assert!(version.parse::<f64>().unwrap() <= 8.0 && ptx.contains(target), "{}", case.options);
     }
 }
 
@@ -136,7 +240,7 @@ fn the_listed_parameters_are_those_of_the_entry() {
         assert_eq!(kernel.parameters().iter().map(|parameter| parameter.bytes).collect::<Vec<_>>(), declared);
     }
     let offsets: Vec<_> = fused::every_parameter::INFO.parameters().iter().map(|parameter| parameter.offset).collect();
-    assert_eq!(offsets, [0, 8, 16, 24, 32, 40, 64, 72, 80]);
+    assert_eq!(offsets, [0, 8, 16, 24, 32, 40, 136, 160, 168, 176, 184]);
 }
 
 #[test]
@@ -148,4 +252,67 @@ fn kernels_from_one_line_of_a_macro_each_get_their_own_ptx() {
             assert!(origin.contains(&format!("::{module}::{}::", case.info.name())), "{origin} for {module}");
         }
     }
+}
+
+#[test]
+fn the_passes_of_plans_assemble_with_at_most_slight_spills() {
+    let transforms = [
+        Transform::c2c(&[65536]),
+        Transform::c2c(&[128, 128]),
+        Transform::c2c(&[3, 1 << 31]).axes(&[1]),
+        Transform::c2c(&[257, 10_007]).shift_output(),
+        Transform::c2r(&[600, 100_000]),
+        Transform::dst(1, &[77, 1023]),
+    ];
+    let kinds = [(75, Precision::F64, &[][..]), (90, Precision::F32, &[]), (90, Precision::F32, &[1])];
+    Vec::from_iter(transforms.iter().flat_map(|transform| kinds.map(|kind| (transform, kind))))
+        .into_par_iter()
+        .for_each(|(transform, (architecture, precision, picks))| {
+            let job = Job::new(Work::Transform(transform.clone()), precision);
+            let passes = job.passes(Target::of_architecture(architecture).unwrap(), picks, true).unwrap();
+            for pass in passes.setup.iter().chain(&passes.run) {
+                let report = assemble_text(
+                    &job.to_string(),
+                    &fft_passes::ptx::print(&pass.kernel),
+                    &format!("sm_{architecture}"),
+                );
+                assert!(spills_little(&report), "{job}, {}: {report}", pass.options);
+            }
+        });
+}
+
+#[test]
+fn callbacks_are_spliced_and_leave_no_call() {
+    fn passes<I: PlanEnd, O: PlanEnd>(transform: Transform, precision: Precision, reals: [usize; 2]) -> Vec<String> {
+        let job = Job { callbacks: reals.map(Some), ..Job::new(Work::Transform(transform), precision) };
+        let modules = [I::CALLBACK, O::CALLBACK].map(|callback| callback.unwrap().0.ptx().ok());
+        let passes = job.passes(Target::of_architecture(90).unwrap(), &[], true).unwrap().run;
+        passes.iter().map(|pass| fft_passes::splice(&fft_passes::ptx::print(&pass.kernel), modules).unwrap()).collect()
+    }
+    use callbacks::*;
+    let plans = [
+        passes::<window::Callback, power::Callback>(Transform::r2c(&[5, 1024]).axes(&[1]), Precision::F32, [1, 1]),
+        passes::<window::Callback, power::Callback>(Transform::r2c(&[2, 65536]).axes(&[1]), Precision::F32, [1, 1]),
+        passes::<stepped::Callback, stepped::Callback>(Transform::c2c(&[48, 100]), Precision::F32, [2, 2]),
+        passes::<from_bytes::Callback, stepped::Callback>(
+            Transform::c2c(&[3, 1 << 31]).axes(&[1]),
+            Precision::F32,
+            [1, 2],
+        ),
+        passes::<ramped::Callback, with_place::Callback>(Transform::dct(4, &[2, 5, 7]), Precision::F64, [1, 2]),
+    ];
+    plans.par_iter().for_each(|passes| {
+        let has_callback = |pass: &String| pass.contains("// fft-kernel entry");
+        assert!(has_callback(&passes[0]) && has_callback(&passes[passes.len() - 1]));
+        for pass in passes {
+            let first_words = Vec::from_iter(pass.lines().filter_map(|line| line.split_whitespace().next()));
+            assert!(
+                !first_words.iter().any(|word| ["call", "trap", "exit"].iter().any(|bad| word.starts_with(bad))),
+                "{pass}"
+            );
+            assert_eq!((pass.matches(".func").count(), pass.matches("ret;").count()), (0, 1));
+            assert!(!pass.contains(" callback\n"), "a hook is left");
+            assert!(spills_little(&assemble_text("a pass", pass, "sm_90")), "{pass}");
+        }
+    });
 }

@@ -30,6 +30,19 @@ pub fn stores_to_input(fft: Fft, x: Input<Complex<f32>>) {
     fft.store(x, fft.forward(fft.load(x))); //~
 }
 
+#[fft_kernel(size = 64, dir = forward)]
+pub fn loads_no_number(fft: Fft, x: Input<bool>, y: Output<bool>) {
+    fft.store(y, fft.load(x)); //~
+}
+
+#[fft_kernel(size = 64, dir = forward)]
+pub fn reads_anothers_row(fft: Fft, rows: InOut<Complex<f32>>) {
+    fft.store(rows, fft.load_row(rows, 0)); //~
+}
+
+#[fft_kernel(size = 64, dir = forward)]
+pub fn sums_integers(_: Fft, _total: Sum<u32>) {} //~
+
 #[fft_kernel(size = 16, dir = forward, exec = thread)]
 pub struct Small;
 

@@ -15,10 +15,11 @@ const MAX_BYTES: u64 = 50 << 20;
 /// How cargo selects each program.
 type Selector = [&'static str; 2];
 
-const PROGRAMS: [Selector; 5] = [
+const PROGRAMS: [Selector; 6] = [
     ["--test", "devices"],
+    ["--test", "plans"],
+    ["--test", "soak"],
     ["--bin", "bench"],
-    ["--example", "spectrogram"],
     ["--example", "cudarc"],
     ["--example", "export"],
 ];
@@ -37,14 +38,19 @@ pub fn make() -> Result<()> {
     for (name, program) in build_programs(&["--workspace"], &PROGRAMS)?.into_iter().chain(with_cust) {
         fs::copy(program, contents.join(name))?;
     }
+    fs::create_dir(contents.join("example-tests"))?;
+    for (name, program) in build_example_tests()? {
+        fs::copy(program, contents.join("example-tests").join(name))?;
+    }
     fs::create_dir(contents.join("peers"))?;
-    for cubin in peers::compile()? {
-        copy_into(&cubin, &contents.join("peers"))?;
+    for file in peers::compile()? {
+        copy_into(&file, &contents.join("peers"))?;
     }
 
     // PTX is text, and shrinks to a tenth.
     let mut tar = Command::new("tar");
-    shell::run(tar.current_dir(&contents).arg("-czf").arg(bundle.join("programs.tar.gz")).arg("."))?;
+    tar.env("XZ_OPT", "-T0 -2").current_dir(&contents);
+    shell::run(tar.arg("-cJf").arg(bundle.join("programs.tar.xz")).arg("."))?;
     copy_into(&root().join("xtask/bundle/run"), &bundle)?;
 
     let bytes: u64 = shell::files(&bundle)?.iter().map(|file| Ok(file.metadata()?.len())).sum::<Result<_>>()?;
@@ -62,16 +68,16 @@ fn copy_into(file: &Path, folder: &Path) -> Result<()> {
     fs::copy(file, folder.join(name)).map(drop).with_context(|| format!("cannot copy {}", file.display()))
 }
 
-fn build_programs(packages: &[&str], programs: &[Selector]) -> Result<Vec<(&'static str, PathBuf)>> {
+fn build_programs(packages: &[&str], programs: &[Selector]) -> Result<Vec<(String, PathBuf)>> {
+    executables(&[&["build"], packages, programs.as_flattened()].concat(), |_| true)
+}
+
+/// Each checks its example against the oracle, on the device that `FFT_KERNEL_DEVICE` names.
+fn build_example_tests() -> Result<Vec<(String, PathBuf)>> {
+    executables(&["test", "--no-run", "--workspace", "--examples"], |target| target["test"] == true)
+}
+
+fn executables(arguments: &[&str], wanted: impl Fn(&Value) -> bool) -> Result<Vec<(String, PathBuf)>> {
     let mut cargo = tools::cargo_with_rust_src()?;
-    cargo.env("CUDA_LIBRARY_PATH", tools::driver_stub()?);
-    cargo.args(["build", "--release", "--message-format=json-render-diagnostics"]).args(packages);
-    let messages = shell::output(cargo.args(programs.as_flattened()))?;
-    let messages: Vec<Value> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-    let program = |&[_, name]: &Selector| {
-        let mut built = messages.iter().filter(|message| message["target"]["name"] == name);
-        let path = built.find_map(|message| message["executable"].as_str());
-        Ok((name, path.with_context(|| format!("cargo built no `{name}`"))?.into()))
-    };
-    programs.iter().map(program).collect()
+    shell::executables(cargo.env("CUDA_LIBRARY_PATH", tools::driver_stub()?).args(arguments).arg("--release"), wanted)
 }

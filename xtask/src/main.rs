@@ -3,6 +3,7 @@
 mod bundle;
 mod check;
 mod peers;
+mod release;
 mod shell;
 mod tools;
 
@@ -12,10 +13,11 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo         draw the spectrogram of a synthesized signal
-  test         run rustfmt, clippy and all tests
-  sweep        check every size against the oracle, which takes some minutes
-  gpu-bundle   make a folder that runs the tests, sanitizers and benchmarks on a GPU machine with no Rust";
+  demo            draw the spectrogram of a synthesized signal
+  test            run rustfmt, clippy and all tests
+  sweep           check every size against the oracle, which takes some minutes
+  release-check   get and build the crates in each way that users do; name checks to run only those
+  gpu-bundle      make a folder that runs the tests, sanitizers and benchmarks on a GPU machine with no Rust";
 
 fn main() -> ExitCode {
     run().inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -29,6 +31,7 @@ fn run() -> Result<()> {
         ["sweep"] => {
             shell::run(shell::cargo().args(["test", "--release", "--package", "fft-codegen", "--", "--ignored"]))
         }
+        ["release-check", ref checks @ ..] => release::check(checks),
         ["gpu-bundle"] => bundle::make(),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");

@@ -1,10 +1,12 @@
 //! Running other programs, and finding the project's folders.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the repository")
@@ -20,7 +22,11 @@ pub fn target_dir() -> PathBuf {
 }
 
 pub fn cargo() -> Command {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo_at(&env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+pub fn cargo_at(program: &OsStr) -> Command {
+    let mut cargo = Command::new(program);
     // `cargo run` describes xtask in these, and build scripts that watch them would run again.
     let own = env::vars_os().map(|(name, _)| name);
     for name in
@@ -47,6 +53,15 @@ pub fn output(command: &mut Command) -> Result<String> {
         command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run `{}`", describe(command)))?;
     ensure!(output.status.success(), "`{}` failed ({})", describe(command), output.status);
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Runs a cargo command that builds, and gives the name and the file of each program whose target is wanted.
+pub fn executables(cargo: &mut Command, wanted: impl Fn(&Value) -> bool) -> Result<Vec<(String, PathBuf)>> {
+    let messages = output(cargo.arg("--message-format=json-render-diagnostics"))?;
+    let messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let program =
+        |message: Value| Some((message["target"]["name"].as_str()?.into(), message["executable"].as_str()?.into()));
+    Ok(messages.filter(|message| wanted(&message["target"])).filter_map(program).collect())
 }
 
 pub fn is_installed(program: &str) -> bool {

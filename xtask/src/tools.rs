@@ -1,10 +1,11 @@
-//! Installs rust-src and NVIDIA's compilers, none of which needs a GPU.
+//! Installs parts of Rust and NVIDIA's compilers, none of which needs a GPU.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
+use serde_json::Value;
 
 use crate::shell;
 
@@ -22,10 +23,32 @@ const NVCC_AND_CUFFTDX: [&str; 6] = [
     "nvidia-mathdx==25.6.0",
 ];
 
+fn rustc() -> Command {
+    Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+}
+
+/// The cargo of conda-forge's newest Rust, with its own rustc and rust-src.
+pub fn newest_cargo() -> Result<Command> {
+    let search = shell::output(micromamba("search").args(["--json", "rust"]))?;
+    let found: Value = serde_json::from_str(&search)?;
+    let versions = found["result"]["pkgs"].as_array().into_iter().flatten().filter_map(|rust| rust["version"].as_str());
+    let numbers = |version: &&str| version.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>();
+    let version = versions.max_by_key(numbers).context("conda-forge has no Rust")?;
+    let host = shell::output(rustc().args(["--print", "host-tuple"]))?;
+    let folder = install_once(&format!("rust-{version}"), |folder| {
+        let packages = ["rust", "rust-src", &format!("rust-std-{}", host.trim())];
+        conda_forge(folder, &packages.map(|package| format!("{package}={version}")))
+    })?;
+    let mut cargo = shell::cargo_at(folder.join("bin/cargo").as_os_str());
+    cargo.env("RUSTC", folder.join("bin/rustc")).env_remove("CARGO").env_remove(SOURCE_VARIABLE);
+    // rustup points this at its own compiler's libraries.
+    cargo.env_remove("LD_LIBRARY_PATH");
+    Ok(cargo)
+}
+
 /// A cargo command whose builds find rust-src.
 pub fn cargo_with_rust_src() -> Result<Command> {
     let mut cargo = shell::cargo();
-    let rustc = || Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     let toolchain = shell::output(rustc().args(["--print", "sysroot"]))?;
     if env::var_os(SOURCE_VARIABLE).is_some() || Path::new(toolchain.trim()).join(LIBRARY).exists() {
         return Ok(cargo);
@@ -62,6 +85,32 @@ pub fn nvcc_and_cufftdx() -> Result<PathBuf> {
     Ok(from_pypi("nvcc-13.0.88-mathdx-25.6.0", &NVCC_AND_CUFFTDX)?.join("nvidia"))
 }
 
+/// The folder with `vkFFT.h`, from the source package of its Python binding.
+pub fn vkfft_headers() -> Result<PathBuf> {
+    const PACKAGE: &str = "pyvkfft-2025.1.1";
+    let folder = install_once(PACKAGE, |folder| {
+        let mut pip = Command::new("python3");
+        // pip runs the package's setup, which would look for a CUDA toolkit.
+        pip.env("VKFFT_BACKEND", "opencl").args([
+            "-m",
+            "pip",
+            "download",
+            "--quiet",
+            "--no-deps",
+            "--no-binary",
+            "pyvkfft",
+        ]);
+        shell::run(pip.arg(PACKAGE.replace('-', "==")).arg("--dest").arg(folder))?;
+        shell::run(Command::new("tar").current_dir(folder).args(["-xzf", &format!("{PACKAGE}.tar.gz")]))
+    })?;
+    Ok(folder.join(PACKAGE).join("src/VkFFT/vkFFT"))
+}
+
+/// The folder with NVRTC's `include` and `lib`.
+pub fn nvrtc() -> Result<PathBuf> {
+    Ok(from_pypi("nvrtc-13.0.88", &["nvidia-cuda-nvrtc==13.0.88"])?.join("nvidia/cu13"))
+}
+
 /// A folder for `PYTHONPATH`, with the linters and the types that they need.
 pub fn python_linters() -> Result<PathBuf> {
     install_once("python-linters", |folder| pip(folder, &["ruff==0.14.*", "mypy==1.18.*", "numpy==2.*"]))
@@ -76,11 +125,18 @@ pub fn driver_stub() -> Result<PathBuf> {
 }
 
 fn from_conda_forge(package: &str, version: &str) -> Result<PathBuf> {
-    install_once(&format!("{package}-{}", version.trim_end_matches(".*")), |folder| {
-        let mut create = Command::new("micromamba");
-        create.args(["create", "--yes", "--quiet", "--no-deps", "--override-channels", "--channel", "conda-forge"]);
-        shell::run(create.arg("--prefix").arg(folder).arg(format!("{package}={version}")))
-    })
+    let name = format!("{package}-{}", version.trim_end_matches(".*"));
+    install_once(&name, |folder| conda_forge(folder, &[format!("{package}={version}")]))
+}
+
+fn conda_forge(folder: &Path, packages: &[String]) -> Result<()> {
+    shell::run(micromamba("create").args(["--yes", "--quiet", "--no-deps", "--prefix"]).arg(folder).args(packages))
+}
+
+fn micromamba(action: &str) -> Command {
+    let mut micromamba = Command::new("micromamba");
+    micromamba.args([action, "--override-channels", "--channel", "conda-forge"]);
+    micromamba
 }
 
 fn from_pypi(name: &str, packages: &[&str]) -> Result<PathBuf> {

@@ -68,6 +68,10 @@ impl<'a> Item<'a> {
 
 /// The words that are not directives, registers or numbers.
 fn symbols(line: &str) -> impl Iterator<Item = &str> {
-    let words = line.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_$.%".contains(letter));
+    let words = line.split(|letter| !is_in_word(letter));
     words.filter(|word| word.starts_with(|first: char| first.is_ascii_alphabetic() || "_$".contains(first)))
+}
+
+pub fn is_in_word(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "_$.%".contains(letter)
 }

@@ -1,6 +1,8 @@
 //! Makes one PTX module for each kernel, so that the driver compiles only what a program launches, and adds what
 //! rustc cannot: the entry's name, its launch bounds, and a panic that leaves the context usable.
 
+mod callback;
+mod cluster;
 mod items;
 
 use std::collections::HashSet;
@@ -35,20 +37,45 @@ fn extract(module: &Module, entry: &Item, marker: &Marker) -> Result<String, Fai
     let parameter = |index| format!("ld.param.u64 %panic{index}, [{name}_param_{index}];");
     let from_parameters = parameter(0) + " " + &parameter(1);
 
-    let mut ptx = module.header.clone();
+    let has_trap = |item: &&Item| item.text.lines().any(is_trap);
+    let (calls_can_panic, in_cluster) = (support.iter().any(has_trap), marker.cluster > 1);
+    if marker.is_callback {
+        // Its thread goes on after a panic, so the pass's barriers are not affected.
+        let entry = format!(".visible .entry {name}{parameters}\n{{{}", replace_traps(body, &from_parameters, "ret;"));
+        return match calls_can_panic {
+            true => Err(callback::panicking_call(marker)),
+            false => Ok(module.header.clone() + &callback::with_own_names(&support, &entry, marker)),
+        };
+    }
+    let kept = in_cluster && (calls_can_panic || has_trap(&entry));
+    let rewrite = |function: &str, load: &str| match kept {
+        true => replace_traps(&cluster::with_marks(function, marker.cluster), load, cluster::KEEP),
+        false => replace_traps(function, load, "exit;"),
+    };
+
+    let mut ptx = if in_cluster { cluster::HEADER.into() } else { module.header.clone() };
     let mut prologue = String::new();
-    if support.iter().any(|item| item.text.lines().any(is_trap)) {
+    if calls_can_panic {
         ptx += &format!(".shared .align 16 .b8 {PANIC_SLOT}[16];\n");
-        prologue = format!(
-            "\n\t{{ .reg .b64 %panic<2>; {from_parameters} st.shared.v2.u64 [{PANIC_SLOT}], {{%panic0, %panic1}}; bar.sync 0; }}"
+        prologue += &format!(
+            "\n\t{{ .reg .b64 %panic<2>; {from_parameters} st.shared.v2.u64 [{PANIC_SLOT}], {{%panic0, %panic1}}; }}"
         );
     }
-    for item in support {
-        ptx += &replace_traps(&item.text, &format!("ld.shared.v2.u64 {{%panic0, %panic1}}, [{PANIC_SLOT}];"));
+    if kept {
+        ptx += cluster::DECLARATION;
+        prologue += &format!("\n\t{}", cluster::START);
     }
-    let bounds = max_threads.map(|threads| format!(".maxntid {threads}, 1, 1\n.minnctapersm {min_blocks}\n"));
-    ptx += &format!(".visible .entry {name}{parameters}\n{}{{{prologue}", bounds.unwrap_or_default());
-    Ok(ptx + &replace_traps(body, &from_parameters))
+    if !prologue.is_empty() {
+        prologue += " bar.sync 0;";
+    }
+    for item in support {
+        ptx += &rewrite(&item.text, &format!("ld.shared.v2.u64 {{%panic0, %panic1}}, [{PANIC_SLOT}];"));
+    }
+    ptx += &format!(".visible .entry {name}{parameters}\n");
+    ptx.extend(max_threads.map(|threads| format!(".maxntid {threads}, 1, 1\n.minnctapersm {min_blocks}\n")));
+    ptx.extend(marker.max_registers.map(|registers| format!(".maxnreg {registers}\n")));
+    ptx.extend(in_cluster.then(|| format!(".reqnctapercluster {}, 1, 1\n", marker.cluster)));
+    Ok(format!("{ptx}{{{prologue}{}", rewrite(body, &from_parameters)))
 }
 
 fn reachable<'a>(module: &'a Module, entry: &'a Item) -> HashSet<&'a str> {
@@ -67,7 +94,7 @@ fn is_trap(line: &str) -> bool {
 
 /// `trap` would ruin the context. Instead, a panic writes its kernel's id to the flag, unless an earlier one has,
 /// and ends its thread. `load` puts the flag's address in `%panic0` and the id in `%panic1`.
-fn replace_traps(function: &str, load: &str) -> String {
+fn replace_traps(function: &str, load: &str, exit: &str) -> String {
     let Some((body, _)) = function.rsplit_once('}').filter(|_| function.lines().any(is_trap)) else {
         return function.into();
     };
@@ -76,7 +103,7 @@ fn replace_traps(function: &str, load: &str) -> String {
     format!(
         "{body}$L__panic:\n\t{{ .reg .b64 %panic<3>; .reg .pred %first_panic; {load}\n\
          \tld.volatile.u64 %panic2, [%panic0]; setp.eq.u64 %first_panic, %panic2, 0;\n\
-         \t@%first_panic st.volatile.u64 [%panic0], %panic1; }}\n\texit;\n}}\n"
+         \t@%first_panic st.volatile.u64 [%panic0], %panic1; }}\n\t{exit}\n}}\n"
     )
 }
 

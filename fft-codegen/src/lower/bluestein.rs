@@ -4,33 +4,43 @@ use super::Lowering;
 use super::passes::Operands;
 use crate::chirp::{chirp, filter};
 use crate::graph::{Complex, Graph, ZERO};
-use crate::index::Index;
-use crate::program::{Address, Bank, Step};
+use crate::options::Precision;
+use crate::program::Bank;
 
 impl Lowering<'_> {
-    pub(super) fn bluestein(&mut self) -> Vec<usize> {
+    /// From the first `inputs` items to the first `outputs`, times `scale`.
+    pub(super) fn bluestein(&mut self, [inputs, outputs]: [usize; 2], scale: f64) -> Vec<usize> {
         let plan = self.plan;
-        let (points, slots, threads) = (plan.points(), plan.thread_points(), plan.row_threads);
-        let chirps = || (0..slots * threads).map(|n| chirp(n, points).parts()).collect();
-        let first =
-            self.product("chirp", "Multiplies by the chirp, and pads with zeros.", chirps, |graph, slot, z, c| {
-                let product = graph.product(c, z);
-                graph.if_below(points - slot * threads, product, Complex { re: ZERO, im: ZERO })
-            });
-        let there = self.passes(Operands::Padded(slots));
-        let summary = "Multiplies by the chirp's spectrum, and swaps parts, so that the next FFT is an inverse one.";
-        let middle = self.product(
-            "filter",
+        let (points, threads) = (plan.points(), plan.row_threads);
+        let name = |stem: &str| if inputs < outputs { format!("{stem}_inverse") } else { stem.into() };
+        let chirps = |items: usize| (0..items.next_multiple_of(threads)).map(|n| chirp(n, points).parts()).collect();
+
+        let summary = "Multiplies by the chirp, and pads with zeros.";
+        let first = self.product(
+            &name("chirp"),
             summary,
-            || filter(points, plan.fft_length),
-            |graph, _, z, h| graph.product(h, z).swapped(),
+            || chirps(inputs),
+            |graph, slot, z, c| {
+                let product = graph.product(c, z);
+                graph.if_below(inputs - slot * threads, product, Complex { re: ZERO, im: ZERO })
+            },
         );
-        let back = self.passes(Operands::Complex);
+        // The first FFT's results can be √M times the last's, so f16 lends that factor to the filter.
+        let loan = if plan.config.precision == Precision::F16 { (1 << points.ilog2().div_ceil(2)).into() } else { 1.0 };
+        let there = self.passes(Operands::Padded(inputs.div_ceil(threads)), scale / loan);
+
+        let summary = "Multiplies by the chirp's spectrum, and swaps parts, so that the next FFT is an inverse one.";
+        let spectrum =
+            || filter([inputs, outputs], plan.fft_length).into_iter().map(|z| z.map(|part| part * loan)).collect();
+        let middle = self.product(&name("filter"), summary, spectrum, |graph, _, z, h| graph.product(h, z).swapped());
+        // A power of two has few twiddles.
+        let back =
+            self.passes(if plan.fft_length.is_power_of_two() { Operands::Complex } else { Operands::Again }, 1.0);
+
         // A second copy of the table, or the compiler would hold the first in registers through both FFTs.
+        let summary = "Swaps the parts back, and multiplies by the chirp.";
         let last =
-            self.product("unchirp", "Swaps the parts back, and multiplies by the chirp.", chirps, |graph, _, z, c| {
-                graph.product(c, z.swapped())
-            });
+            self.product(&name("unchirp"), summary, || chirps(outputs), |graph, _, z, c| graph.product(c, z.swapped()));
         [vec![first], there, vec![middle], back, vec![last]].concat()
     }
 
@@ -45,12 +55,10 @@ impl Lowering<'_> {
         if let Some(shared) = self.stage_named(name) {
             return shared;
         }
-        let (entries, threads) = (entries(), self.plan.row_threads);
-        let (slots, table) = (entries.len() / threads, self.table(entries.into_iter()));
+        let (loads, slots) = self.table_in_order(entries());
         let mut graph = self.graph();
         let (x, w) = (graph.take(Bank::Values, slots), graph.take(Bank::Twiddles, slots));
         let results: Vec<Complex> = (0..slots).map(|slot| combine(&mut graph, slot, x[slot], w[slot])).collect();
-        let loads = Step::Twiddles((0..slots).map(|slot| Address::new(Index::Lane, table + slot * threads)).collect());
         let steps = vec![loads, self.apply(graph.finish(&format!("{name}_values"), summary, &results))];
         self.stage(name.into(), summary.into(), slots, steps)
     }

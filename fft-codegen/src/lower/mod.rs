@@ -4,20 +4,26 @@
 //! directions share their stages and their table.
 
 mod bluestein;
+mod one_sided;
 mod passes;
+mod rader;
+mod scaling;
 
+use crate::cluster::Cluster;
 use crate::graph::{Complex, Graph};
 use crate::index::Index;
 use crate::options::Norm;
 use crate::plan::Plan;
 use crate::program::{Address, Bank, Function, Program, Stage, Step};
 use crate::real::Mirrored;
+use crate::recipe::Algorithm;
+use crate::schedule::Schedule;
 use passes::Operands;
 
 impl Program {
     /// The code for each direction that the plan has.
     pub fn new(plan: &Plan) -> Self {
-        let mut lowering = Lowering { plan, program: Self::default(), weight_loads: None };
+        let mut lowering = Lowering { plan, schedule: &plan.schedule, program: Self::default(), weight_loads: None };
         let forward = plan.has_forward().then(|| lowering.forward());
         let inverse = plan.has_inverse().then(|| lowering.inverse());
         Self { forward, inverse, ..lowering.program }
@@ -26,6 +32,8 @@ impl Program {
 
 struct Lowering<'a> {
     plan: &'a Plan,
+    /// That of the direction being lowered.
+    schedule: &'a Schedule,
     program: Program,
     /// The twiddles of the folded algorithm, which both directions share.
     weight_loads: Option<Step>,
@@ -34,24 +42,30 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn forward(&mut self) -> Vec<usize> {
         let plan = self.plan;
-        let mut stages = self.complex(plan.config.is_real() && !plan.folded);
+        let (early, factor) = self.early_and_late(self.factor(Norm::Forward));
+        let mut stages = match plan.one_sided {
+            true => self.one_sided_forward(early),
+            false => self.complex(plan.config.is_real() && !plan.folded, early),
+        };
         stages.extend(plan.after_forward().iter().map(|stage| self.mirrored(stage)));
-        let factor = self.factor(Norm::Forward);
-        if factor != 1.0 {
-            stages.push(self.local("normalize", "Scales the spectrum.", plan.spectrum_slots(), |graph, x| {
-                x.iter().map(|&z| graph.scale(factor, z)).collect()
-            }));
-        }
+        stages.extend(self.scale(factor, plan.spectrum_slots()));
         stages
     }
 
     fn inverse(&mut self) -> Vec<usize> {
         let plan = self.plan;
         let mut stages: Vec<usize> = plan.before_inverse().iter().map(|stage| self.mirrored(stage)).collect();
-        let summary = "Swaps real and imaginary parts, which makes the forward FFT an inverse one.";
-        stages.push(self.local("swap", summary, plan.thread_points(), |_, x| x.iter().map(|z| z.swapped()).collect()));
-        stages.extend(self.complex(false));
-        let factor = self.factor(Norm::Backward) * if plan.folded { 2.0 } else { 1.0 };
+        let doubled = plan.folded || plan.one_sided;
+        let (early, factor) = self.early_and_late(self.factor(Norm::Backward) * if doubled { 2.0 } else { 1.0 });
+        if plan.one_sided {
+            stages.extend(self.one_sided_inverse(early));
+        } else {
+            let summary = "Swaps real and imaginary parts, which makes the forward FFT an inverse one.";
+            stages.push(
+                self.local("swap", summary, plan.thread_points(), |_, x| x.iter().map(|z| z.swapped()).collect()),
+            );
+            stages.extend(self.complex(false, early));
+        }
         let summary = format!("Swaps the parts back, and scales by {factor}.");
         stages.push(self.local("swap_back", &summary, plan.thread_points(), |graph, x| {
             x.iter().map(|z| graph.scale(factor, z.swapped())).collect()
@@ -59,38 +73,76 @@ impl Lowering<'_> {
         stages
     }
 
-    /// The forward DFT of the plan's points. With `real_signal`, their imaginary parts are ignored.
-    fn complex(&mut self, real_signal: bool) -> Vec<usize> {
-        if !self.plan.uses_bluestein() {
-            return self.passes(if real_signal { Operands::Real } else { Operands::Complex });
+    /// The forward DFT of the plan's points, times `scale`. With `real_signal`, their imaginary parts are ignored.
+    fn complex(&mut self, real_signal: bool, scale: f64) -> Vec<usize> {
+        let algorithm = self.plan.algorithm;
+        if algorithm == Algorithm::Direct {
+            return self.passes(if real_signal { Operands::Real } else { Operands::Complex }, scale);
         }
-        let (summary, slots) = ("Drops the imaginary parts.", self.plan.thread_points());
-        let first =
-            real_signal.then(|| self.local("real", summary, slots, |_, x| x.iter().map(|z| z.real_part()).collect()));
-        first.into_iter().chain(self.bluestein()).collect()
+        let (first, points) = (real_signal.then(|| self.real_parts()), self.plan.points());
+        let rest = if algorithm == Algorithm::Rader { self.rader() } else { self.bluestein([points; 2], scale) };
+        first.into_iter().chain(rest).collect()
     }
 
-    /// The scale of the direction that `full` divides by N.
-    fn factor(&self, full: Norm) -> f64 {
-        let reciprocal = 1.0 / self.plan.config.size as f64;
-        match self.plan.config.norm {
-            Norm::Ortho => reciprocal.sqrt(),
-            norm if norm == full => reciprocal,
-            _ => 1.0,
-        }
+    fn real_parts(&mut self) -> usize {
+        let slots = self.plan.thread_points();
+        self.local("real", "Drops the imaginary parts.", slots, |_, x| x.iter().map(|z| z.real_part()).collect())
     }
 
-    /// Passes the values through shared memory into `bank`.
+    /// Passes the values through shared memory into `bank`. It follows [`Self::make_way`].
     fn exchange(&self, to: &[Address], mut twiddles: Option<Step>, bank: Bank, from: &[Address]) -> Vec<Step> {
-        let mut steps = Vec::new();
+        let (mut steps, crosses) = (Vec::new(), to[0].block.is_some());
         for part in 0..self.plan.value_parts {
-            steps.extend((part > 0).then_some(Step::Barrier));
+            steps.extend((part > 0).then(|| Self::make_way(to)));
+            steps.extend(crosses.then_some(Step::Wait));
             steps.push(Step::Write(part, to.to_vec()));
             // Before the barrier, so that the wait hides the loads' latency.
             steps.extend(twiddles.take());
-            steps.extend([Step::Barrier, Step::Read(bank, part, from.to_vec())]);
+            steps.extend([
+                if crosses { Step::ClusterBarrier } else { Step::Barrier },
+                Step::Read(bank, part, from.to_vec()),
+            ]);
         }
         steps
+    }
+
+    /// Ends the earlier reads of the memory that these writes go to.
+    fn make_way(to: &[Address]) -> Step {
+        if to[0].block.is_some() { Step::Arrive } else { Step::Barrier }
+    }
+
+    /// The addresses of a row's first items, each in the cell of its number.
+    fn in_order(&self, items: usize) -> Vec<Address> {
+        let threads = self.plan.row_threads;
+        let own = |first: usize| Address {
+            lanes: Some(items - first).filter(|&lanes| lanes < threads),
+            ..Address::new(Index::Lane, first)
+        };
+        (0..items).step_by(threads).map(own).collect()
+    }
+
+    /// A function that rounds nothing.
+    fn rearranged(
+        &mut self,
+        name: &str,
+        bank: Bank,
+        len: usize,
+        results: impl FnOnce(&mut Graph, Vec<Complex>) -> Vec<Complex>,
+    ) -> Step {
+        let mut graph = self.graph();
+        let x = graph.take(bank, len);
+        let results = results(&mut graph, x);
+        self.apply(graph.finish(name, "Picks values, and changes at most their signs.", &results))
+    }
+
+    /// The cell for each of these items, looked up in a list.
+    fn listed(&self, items: &[Address], cell: impl Fn(usize) -> usize) -> Vec<Address> {
+        let list = |items: &Address| {
+            let cells = (0..self.plan.row_threads).map(|lane| items.at(lane).map_or(0, &cell));
+            let cells = cells.map(|cell| u16::try_from(cell).expect("a block has under 65536 cells"));
+            Address { lanes: items.lanes, ..Address::new(Index::Listed(cells.collect()), 0) }
+        };
+        items.iter().map(list).collect()
     }
 
     fn mirrored(&mut self, stage: &Mirrored) -> usize {
@@ -101,15 +153,13 @@ impl Lowering<'_> {
         let values = graph.take(Bank::Values, stage.inputs);
         let mut steps = Vec::new();
         let mirror = if self.plan.exchanges_for(stage) {
-            let own = |first: usize| Address {
-                base: Index::Lane,
-                offset: first,
-                lanes: Some(stage.written - first).filter(|&lanes| lanes < threads),
+            let [to, from] = match self.plan.cluster {
+                Cluster::ONE_BLOCK => [self.in_order(stage.written), stage.reads.clone()],
+                cluster => cluster.mirror(threads, stage.reads.len()),
             };
-            let to: Vec<Address> = (0..stage.written).step_by(threads).map(own).collect();
             let roots = stage.weighted.then(|| self.weight_loads());
-            steps.push(Step::Barrier);
-            steps.extend(self.exchange(&to, roots, Bank::Mirror, &stage.reads));
+            steps.push(Self::make_way(&to));
+            steps.extend(self.exchange(&to, roots, Bank::Mirror, &from));
             graph.take(Bank::Mirror, stage.reads.len())
         } else {
             stage.reads.iter().map(|address| values[address.base.at(0) + address.offset]).collect()
@@ -121,10 +171,7 @@ impl Lowering<'_> {
 
     fn weight_loads(&mut self) -> Step {
         if self.weight_loads.is_none() {
-            let weights = self.plan.half().weight_table();
-            let (firsts, table) = ((0..weights.len()).step_by(self.plan.row_threads), self.table(weights.into_iter()));
-            self.weight_loads =
-                Some(Step::Twiddles(firsts.map(|first| Address::new(Index::Lane, table + first)).collect()));
+            self.weight_loads = Some(self.table_in_order(self.plan.half().weight_table()).0);
         }
         self.weight_loads.clone().expect("it has been set")
     }
@@ -152,6 +199,12 @@ impl Lowering<'_> {
         start
     }
 
+    /// Appends an entry for each item of a row, and gives the step that loads a thread's own, and their number.
+    fn table_in_order(&mut self, entries: Vec<[f64; 2]>) -> (Step, usize) {
+        let (firsts, table) = ((0..entries.len()).step_by(self.plan.row_threads), self.table(entries.into_iter()));
+        (Step::Twiddles(firsts.clone().map(|first| Address::new(Index::Lane, table + first)).collect()), firsts.len())
+    }
+
     fn graph(&self) -> Graph {
         Graph::new(self.plan.config.precision, self.plan.row_threads)
     }
@@ -176,8 +229,11 @@ impl Lowering<'_> {
     }
 
     fn stage(&mut self, name: String, summary: String, inputs: usize, steps: Vec<Step>) -> usize {
-        let Some(&Step::Apply(function)) = steps.last() else { unreachable!("a stage ends in arithmetic") };
-        let outputs = self.program.functions[function].results.len();
+        let outputs = match steps.last() {
+            Some(&Step::Apply(function)) => self.program.functions[function].results.len(),
+            Some(Step::Read(Bank::Values, _, addresses)) => addresses.len(),
+            _ => unreachable!("a stage ends with new values"),
+        };
         self.program.stages.push(Stage { name, summary, inputs, outputs, steps });
         self.program.stages.len() - 1
     }

@@ -1,7 +1,9 @@
 //! The stages of the complex FFT: an exchange and butterflies for each pass.
 
 use super::Lowering;
+use super::scaling::shares;
 use crate::butterfly::{Twiddle, dft, twiddle_powers};
+use crate::cluster::Cluster;
 use crate::digits::{Pass, weigh};
 use crate::graph::{Complex, ZERO};
 use crate::index::Index;
@@ -15,6 +17,11 @@ use crate::schedule::Schedule;
 pub(super) enum Operands {
     Complex,
     Real,
+    /// As `Complex`, in an FFT that has its own copy of the twiddles. With one copy for two FFTs, the compiler would
+    /// hold them all in registers.
+    Again,
+    /// Those of an inverse FFT with a schedule of its own, whose last pass takes only half of its operands.
+    OneSided,
     /// The slots from this one on are zero.
     Padded(usize),
 }
@@ -28,35 +35,50 @@ struct Twiddles {
 }
 
 impl Lowering<'_> {
-    pub(super) fn passes(&mut self, operands: Operands) -> Vec<usize> {
-        let count = self.plan.schedule.radices().len();
-        (0..count).map(|number| self.pass(number, if number == 0 { operands } else { Operands::Complex })).collect()
+    /// The FFT, times `scale`.
+    pub(super) fn passes(&mut self, operands: Operands, scale: f64) -> Vec<usize> {
+        let (schedule, mut stages) = (self.schedule, Vec::new());
+        for (number, share) in shares(scale, &schedule.radices()).into_iter().enumerate() {
+            stages.extend(self.scale(share, schedule.inputs(number)));
+            stages.push(self.pass(
+                number,
+                if number == 0 || matches!(operands, Operands::Again | Operands::OneSided) {
+                    operands
+                } else {
+                    Operands::Complex
+                },
+            ));
+        }
+        stages
     }
 
     fn pass(&mut self, number: usize, operands: Operands) -> usize {
-        let (schedule, radices) = (&self.plan.schedule, self.plan.schedule.radices());
+        let (schedule, radices) = (self.schedule, self.schedule.radices());
         let suffix = match operands {
             Operands::Complex => "",
+            Operands::Again => "_again",
+            Operands::OneSided => "_inverse",
             Operands::Real => "_real",
-            Operands::Padded(_) => "_padded",
+            Operands::Padded(slots) => &format!("_from_{slots}"),
         };
         let name = format!("stage_{}{suffix}", number + 1);
         if let Some(shared) = self.stage_named(&name) {
             return shared;
         }
-        let (radix, slots) = (radices[number], schedule.slots(number));
+        let (radix, count) = (radices[number], schedule.butterflies(number));
+        let slots = if number == 0 { radix * count } else { schedule.slots(number) };
         let twiddles = match schedule {
             _ if radix == 1 || radices[..number].iter().all(|&earlier| earlier == 1) => Twiddles::default(),
             Schedule::Binary(passes, _) => self.binary_twiddles(&passes[number]),
             Schedule::Mixed(mixed) => self.mixed_twiddles(mixed, number),
         };
 
-        let inputs = schedule.slots(number.saturating_sub(1));
+        let inputs = schedule.inputs(number);
         // A value that crosses in parts can replace another only where the passes hold as many.
         let bank = if self.plan.value_parts > 1 && inputs != slots { Bank::Mirror } else { Bank::Values };
         let mut steps = Vec::new();
         if let Some(exchange) = number.checked_sub(1) {
-            let [to, from] = exchange_addresses(schedule, exchange);
+            let [to, from] = exchange_addresses(schedule, self.plan.cluster, exchange);
             let loads = (!twiddles.loads.is_empty()).then(|| Step::Twiddles(twiddles.loads.clone()));
             steps = self.exchange(&to, loads, bank, &from);
         }
@@ -66,15 +88,17 @@ impl Lowering<'_> {
             Schedule::Binary(_, exchanges) => exchanges.starts_layout(number),
             Schedule::Mixed(_) => number == 0 && radices.len() > 1,
         };
-        steps.extend(starts_layout.then_some(Step::Barrier));
-        steps.push(self.butterflies(radix, (bank, slots), operands, &twiddles));
+        steps
+            .extend(starts_layout.then(|| Self::make_way(&exchange_addresses(schedule, self.plan.cluster, number)[0])));
+        steps.push(self.butterflies([radix, count], (bank, slots), operands, &twiddles));
         let action = if number == 0 { "Radix" } else { "An exchange through shared memory, then radix" };
         self.stage(name, format!("Stage {} of {}. {action} {radix}.", number + 1, radices.len()), inputs, steps)
     }
 
     /// Powers of w = exp(−2πi·k/L), with k the lane's part of the bin number and L the length so far.
     fn binary_twiddles(&mut self, pass: &Pass) -> Twiddles {
-        let weights: Vec<usize> = pass.lane_bits.iter().map(|&position| pass.bin_weight(position)).collect();
+        let weights: Vec<usize> =
+            pass.lane_bits(self.plan.cluster).into_iter().map(|position| pass.bin_weight(position)).collect();
         let (distinct, period) = (weights.iter().sum::<usize>() + 1, pass.radix() << pass.known_bits.len());
         let load = |power| {
             Address::new(
@@ -106,16 +130,26 @@ impl Lowering<'_> {
 
     fn butterflies(
         &mut self,
-        radix: usize,
+        [radix, count]: [usize; 2],
         (bank, slots): (Bank, usize),
         operands: Operands,
         twiddles: &Twiddles,
     ) -> Step {
-        let (mut graph, count) = (self.graph(), slots / radix);
+        let mut graph = self.graph();
         let mut x = graph.take(bank, slots);
         let (suffix, kind) = match operands {
-            Operands::Complex if twiddles.loads.is_empty() => ("", "plain"),
-            Operands::Complex => ("_twiddled", "twiddled"),
+            Operands::OneSided if slots < radix * count => {
+                x[..count].iter_mut().for_each(|z| *z = graph.scale(0.5, *z));
+                x.resize(radix * count, Complex { re: ZERO, im: ZERO });
+                ("_one_sided", "one-sided")
+            }
+            Operands::Complex | Operands::Again | Operands::OneSided => {
+                if twiddles.loads.is_empty() {
+                    ("", "plain")
+                } else {
+                    ("_twiddled", "twiddled")
+                }
+            }
             Operands::Real => {
                 x.iter_mut().for_each(|z| z.im = ZERO);
                 ("_real", "real")
@@ -145,24 +179,26 @@ impl Lowering<'_> {
 }
 
 /// Where the pass before an exchange writes each slot, and where the pass after it reads each.
-fn exchange_addresses(schedule: &Schedule, exchange: usize) -> [Vec<Address>; 2] {
-    match schedule {
-        Schedule::Binary(passes, exchanges) => {
-            let (writer, reader, strides) =
-                (&passes[exchange], &passes[exchange + 1], &exchanges.layout(exchange).strides);
-            [
-                binary_addresses(writer, &writer.result_bits, strides),
-                binary_addresses(reader, &reader.operand_bits, strides),
-            ]
+fn exchange_addresses(schedule: &Schedule, cluster: Cluster, exchange: usize) -> [Vec<Address>; 2] {
+    let (passes, exchanges) = match schedule {
+        Schedule::Binary(passes, exchanges) => (passes, exchanges),
+        Schedule::Mixed(mixed) => return [exchange, exchange + 1].map(|pass| mixed.addresses(pass)),
+    };
+    let (writer, reader, strides) = (&passes[exchange], &passes[exchange + 1], &exchanges.layout(exchange).strides);
+    let stride = |position: u32| strides[position as usize];
+    let mut to = binary_addresses(writer, cluster, &writer.result_bits, stride);
+    if writer.block_bits != reader.block_bits {
+        let weight = |position| reader.block_bits.iter().position(|&bit| bit == position).map_or(0, |bit| 1 << bit);
+        for (address, block) in to.iter_mut().zip(binary_addresses(writer, cluster, &writer.result_bits, weight)) {
+            address.block = Some(block.base.plus(block.offset));
         }
-        Schedule::Mixed(mixed) => [exchange, exchange + 1].map(|pass| mixed.addresses(pass)),
     }
+    [to, binary_addresses(reader, cluster, &reader.operand_bits, stride)]
 }
 
 /// The address of each slot, where `digit_bits` places the operands or the results of the pass's butterflies.
-fn binary_addresses(pass: &Pass, digit_bits: &[u32], strides: &[usize]) -> Vec<Address> {
-    let stride = |position: u32| strides[position as usize];
-    let base = Index::weighted(&pass.lane_bits.iter().copied().map(stride).collect::<Vec<_>>());
+fn binary_addresses(pass: &Pass, cluster: Cluster, digit_bits: &[u32], stride: impl Fn(u32) -> usize) -> Vec<Address> {
+    let base = Index::weighted(&pass.lane_bits(cluster).into_iter().map(&stride).collect::<Vec<_>>());
     let slot_bits = [&pass.butterfly_bits, digit_bits].concat();
-    (0..1 << slot_bits.len()).map(|slot| Address::new(base.clone(), weigh(slot, &slot_bits, stride))).collect()
+    (0..1 << slot_bits.len()).map(|slot| Address::new(base.clone(), weigh(slot, &slot_bits, &stride))).collect()
 }

@@ -1,11 +1,12 @@
-//! Sizes that are no power of two. `cargo xtask sweep` runs the ignored test, which takes every size.
+//! Sizes that are no power of two. `cargo xtask sweep` runs the ignored tests, which take every size.
 
+use fft_codegen::Algorithm;
 use rayon::prelude::*;
 
 use super::*;
 
-/// Points that an error is averaged over, which makes it steady to about 1.5%.
-const POINTS: usize = 4096;
+/// Points that an error is averaged over, which makes it steady to about 1.5%, and to 0.4% where that is too close to call.
+const POINTS: [usize; 2] = [4096, 65536];
 
 /// What is wrong with both directions of a plan, in its own layout.
 fn faults(options: &str) -> Vec<String> {
@@ -19,26 +20,26 @@ fn faults(options: &str) -> Vec<String> {
     let mut faults = Vec::new();
     for forward in [true, false] {
         let (transform, precision) = oracle_of(&plan, forward);
-        let input = transform.random_rows(size, POINTS.div_ceil(size), precision, size as u64);
-        let outputs = match transform {
-            Transform::R2c => layout.readings(size, &run(&plan, &program, true, &input)),
-            Transform::C2r => vec![run(&plan, &program, false, &layout.store(size, &input))],
-            _ => vec![run(&plan, &program, forward, &input)],
+        let worst_ratio = |points: usize| {
+            let input = transform.random_rows(size, points.div_ceil(size), precision, size as u64);
+            let outputs = match transform {
+                Transform::R2c => layout.readings(size, &run(&plan, &program, true, &input)),
+                Transform::C2r => vec![run(&plan, &program, false, &layout.store(size, &input))],
+                _ => vec![run(&plan, &program, forward, &input)],
+            };
+            let errors = outputs.iter().map(|output| transform.error(size, precision, 1.0, &input, output).abs());
+            errors.max_by(f64::total_cmp).unwrap() / oracle::fftw_error(size, precision)
         };
-        for output in outputs {
-            let ratio = transform.error(size, precision, 1.0, &input, &output) / oracle::fftw_error(size, precision);
-            if ratio.is_nan() || ratio > 1.25 {
-                faults.push(format!(
-                    "{options}: {transform:?} by {:?} has {ratio:.3} times FFTW's error",
-                    plan.radices()
-                ));
-            }
+        let rough = worst_ratio(POINTS[0]);
+        let ratio = if (1.22..1.28).contains(&rough) { worst_ratio(POINTS[1]) } else { rough };
+        if ratio.is_nan() || ratio > 1.25 {
+            faults.push(format!("{options}: {transform:?} by {:?} has {ratio:.3} times FFTW's error", plan.radices()));
         }
     }
     faults
 }
 
-fn assert_right(sizes: impl IntoIterator<Item = usize>, options: &[&str]) {
+pub fn assert_right(sizes: impl IntoIterator<Item = usize>, options: &[&str]) {
     let cases: Vec<String> = sizes
         .into_iter()
         .flat_map(|size| options.iter().map(move |options| format!("size={size}, {options}")))
@@ -63,12 +64,30 @@ fn every_size_to_1024_is_as_accurate_as_fftw() {
 #[test]
 fn larger_sizes_are_too() {
     assert_right(sample(24, 1025..=8192).into_iter().chain([2192, 4093, 4099, 5000, 8191, 10000, 15625, 16380]), &F32);
-    assert_right([16382], &["ty=r2c"]);
+    assert_right([16382, 40000], &["ty=r2c"]);
+    assert_right([20000, 24576, 28672], &["ty=c2c"]);
+}
+
+#[test]
+fn a_prime_takes_raders_algorithm_where_that_is_cheaper() {
+    let algorithms = [257, 401, 1019].map(|size| plan(&format!("size={size}, dir=forward")).algorithm);
+    assert_eq!(algorithms, [Algorithm::Rader, Algorithm::Rader, Algorithm::Bluestein]);
+}
+
+#[test]
+fn a_real_transform_of_odd_size_has_about_half_the_values() {
+    for (size, most) in [(175, 0.7), (1001, 0.6), (2187, 0.6), (2401, 0.65), (6075, 0.6), (1019, 0.8)] {
+        let [real, complex] = ["r2c", "c2c"]
+            .map(|kind| plan(&format!("size={size}, ty={kind}, dir=both, ffts_per_block=1")).shared_pitch);
+        assert!(real as f64 <= most * complex as f64, "{real} cells for {complex} at size {size}");
+    }
 }
 
 #[test]
 fn so_is_f64() {
     assert_right((1..=40).chain(sample(24, 41..=4096)).chain([121, 143, 1000, 1009, 4093, 8000]), &F64);
+    // A rounded √3/2 would be a bias in every stage of these.
+    assert_right([54, 72, 81, 162, 243, 486, 729, 972, 1458, 2187, 2916], &F64);
 }
 
 #[test]
@@ -99,4 +118,20 @@ fn one_thread_does_any_size_to_64() {
 fn sweep_all_sizes() {
     assert_right(1..=8192, &F32);
     assert_right(1..=4096, &F64);
+}
+
+#[test]
+#[ignore = "it takes some minutes"]
+fn sweep_larger_smooth_sizes() {
+    for (options, sizes) in [(F32, 8193..=57344), (F64, 4097..=28672)] {
+        for options in options {
+            let smooth = |size: &usize| [2, 3, 5, 7, 11, 13].iter().fold(*size, without_factor) == 1;
+            let fits = |size: &usize| Plan::new(&Setting::list(&format!("size={size}, dir=both, {options}"))).is_ok();
+            assert_right(sizes.clone().filter(smooth).filter(fits), &[options]);
+        }
+    }
+}
+
+fn without_factor(n: usize, prime: &usize) -> usize {
+    if n.is_multiple_of(*prime) { without_factor(n / prime, prime) } else { n }
 }

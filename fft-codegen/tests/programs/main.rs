@@ -1,10 +1,12 @@
 //! Every size, `ept` and algorithm, at the level of the `Program`.
 
 mod any_size;
+mod clusters;
+mod half;
 
 use std::collections::HashSet;
 
-use fft_codegen::interpret::transform;
+use fft_codegen::interpret::{cell, transform};
 use fft_codegen::program::{Address, Bank, Step};
 use fft_codegen::{Plan, Precision, Program, Setting};
 use fft_oracle::{self as oracle, Complex64, Layout, Transform};
@@ -46,7 +48,12 @@ fn oracle_of(plan: &Plan, forward: bool) -> (Transform, oracle::Precision) {
         (true, true) => Transform::R2c,
         (true, false) => Transform::C2r,
     };
-    (transform, if plan.config.precision == Precision::F32 { oracle::Precision::F32 } else { oracle::Precision::F64 })
+    let precision = match plan.config.precision {
+        Precision::F16 => oracle::Precision::F16,
+        Precision::F32 => oracle::Precision::F32,
+        Precision::F64 => oracle::Precision::F64,
+    };
+    (transform, precision)
 }
 
 fn run(plan: &Plan, program: &Program, forward: bool, rows: &[Complex64]) -> Vec<Complex64> {
@@ -111,7 +118,9 @@ fn one_thread_transforms_a_whole_row_with_no_barrier() {
     for (precision, largest) in [("f32", 6), ("f64", 5)] {
         for (bits, kind) in (0..=largest).flat_map(|bits| ["c2c", "r2c"].map(|kind| (bits, kind))) {
             let plan = plan(&format!("size={}, ty={kind}, precision={precision}, dir=both, exec=thread", 1 << bits));
-            assert_eq!((plan.row_threads, plan.inverse_barriers(), plan.shared_bytes()), (1, 0, 0));
+            assert_eq!((plan.row_threads, plan.shared_bytes()), (1, 0));
+            let program = Program::new(&plan);
+            assert!(program.stages.iter().flat_map(|stage| &stage.steps).all(|step| matches!(step, Step::Apply(_))));
             assert!([true, false].iter().all(|&forward| error_ratio(&plan, forward, 1.0) <= 1.25), "{:?}", plan.config);
         }
     }
@@ -195,18 +204,25 @@ fn shared_accesses(step: &Step) -> &[Address] {
 
 fn assert_barriers_part_all_accesses_that_could_race(plan: &Plan, program: &Program) {
     let (forward, inverse) = (steps(program, &program.forward), steps(program, &program.inverse));
-    let is_barrier = |step: &&Step| **step == Step::Barrier;
-    assert_eq!(forward.clone().filter(is_barrier).count(), plan.forward_barriers());
-    assert_eq!(inverse.clone().filter(is_barrier).count(), plan.inverse_barriers());
-
     // For each cell since the last barrier: the first lane to touch it, whether another has, and whether one wrote.
-    let mut touched = vec![(None, false, false); plan.shared_pitch];
+    let mut touched = vec![(None, false, false); plan.shared_pitch * plan.cluster.blocks];
+    // The last step of a cluster's cycle. Between the first two nothing is touched, and between the last two only
+    // writes that may cross, so a block's barrier parts all other accesses.
+    let mut phase = &Step::ClusterBarrier;
     for step in forward.clone().chain(forward.clone()).chain(inverse.clone()).chain(inverse).chain(forward) {
-        if *step == Step::Barrier {
-            touched.fill((None, false, false));
+        match (phase, step) {
+            (Step::ClusterBarrier, Step::Arrive) | (Step::Arrive, Step::Wait) | (Step::Wait, Step::ClusterBarrier) => {
+                phase = step;
+                touched.fill((None, false, false));
+            }
+            (Step::ClusterBarrier, Step::Barrier) => touched.fill((None, false, false)),
+            (Step::Wait, Step::Write(..)) | (_, Step::Twiddles(_) | Step::Apply(_)) => {}
+            (Step::ClusterBarrier, Step::Read(_, _, addresses) | Step::Write(_, addresses))
+                if addresses.iter().all(|address| address.block.is_none()) => {}
+            _ => panic!("{step:?} follows {phase:?} in {:?}", plan.config),
         }
         for address in shared_accesses(step) {
-            for (lane, cell) in (0..plan.row_threads).filter_map(|lane| Some((lane, address.at(lane)?))) {
+            for (lane, cell) in (0..plan.row_threads).filter_map(|lane| Some((lane, cell(plan, address, lane)?))) {
                 let (first, shared, written) = &mut touched[cell];
                 *shared |= *first.get_or_insert(lane) != lane;
                 *written |= matches!(step, Step::Write(..));
@@ -214,6 +230,7 @@ fn assert_barriers_part_all_accesses_that_could_race(plan: &Plan, program: &Prog
             }
         }
     }
+    assert_eq!(phase, &Step::ClusterBarrier, "a block could leave while others write to it");
 }
 
 #[test]

@@ -17,6 +17,8 @@ pub enum Scope {
     Warp,
     /// The thread's block.
     Block,
+    /// All blocks of the thread's cluster.
+    Cluster,
 }
 
 /// A use of shared memory.
@@ -36,6 +38,9 @@ pub trait Scheduler {
     /// The word that thread `source` of the warp passes to the same call.
     fn shuffle(&self, word: u32, source: u32, site: CallSite) -> u32;
 
+    /// A barrier of the block, which also tells whether any of its threads passed true.
+    fn any(&self, condition: bool, site: CallSite) -> bool;
+
     /// Told of each use of shared memory beforehand, in checking mode. It does not return from a fault.
     fn check(&self, access: Access, address: usize, bytes: usize, site: CallSite);
 }
@@ -50,9 +55,11 @@ pub struct Context<'a> {
     pub block_dim: [u32; 3],
     /// The grid's shape.
     pub grid_dim: [u32; 3],
-    /// Its block's shared memory, aligned to 16 bytes.
+    /// The shared memory of each block of its cluster in turn, each aligned to 16 bytes.
     pub shared: *mut u8,
-    /// The length of that.
+    /// Where its own block's starts.
+    pub shared_base: u32,
+    /// The length of a block's.
     pub shared_bytes: u32,
     /// Whether to call [`Scheduler::check`].
     pub checking: bool,
@@ -113,6 +120,8 @@ impl Thread {
         block_dim: [u32; 3],
         /// The grid's shape.
         grid_dim: [u32; 3],
+        /// The address of the block's shared memory.
+        shared_base: u32,
         /// The length of the block's shared memory.
         shared_bytes: u32,
     }
@@ -124,16 +133,16 @@ impl Thread {
         Self { site: Location::caller(), ..self }
     }
 
-    /// The address of the block's shared memory.
-    #[inline(always)]
-    pub fn shared_base(self) -> u32 {
-        0
-    }
-
     /// Waits for the block's threads.
     #[inline]
     pub fn block_barrier(self) {
         self.context().scheduler.barrier(Scope::Block, self.site);
+    }
+
+    /// The same, and tells whether any of them passed true.
+    #[inline]
+    pub fn block_any(self, condition: bool) -> bool {
+        self.context().scheduler.any(condition, self.site)
     }
 
     /// Waits for the warp's threads.
@@ -164,6 +173,36 @@ impl Thread {
         unsafe { self.shared::<T>(Access::Write, address).write(value) }
     }
 
+    /// Tells the cluster that the block has read its shared memory. Here it also waits for the others.
+    #[inline]
+    pub fn cluster_arrive(self) {
+        self.cluster_barrier();
+    }
+
+    /// Waits until all blocks have arrived, which they have.
+    #[inline]
+    pub fn cluster_wait(self) {}
+
+    /// Waits for the cluster's threads.
+    #[inline]
+    pub fn cluster_barrier(self) {
+        self.context().scheduler.barrier(Scope::Cluster, self.site);
+    }
+
+    /// The cluster's address for the same place in another block.
+    #[inline]
+    pub fn in_block(self, address: u32, block: u32) -> u32 {
+        address - self.shared_base() + block * self.shared_bytes().next_multiple_of(16)
+    }
+
+    /// # Safety
+    /// As for [`Self::write_shared`], with an address from [`Self::in_block`].
+    #[inline]
+    pub unsafe fn write_cluster<T: Pod>(self, address: u32, value: T) {
+        // SAFETY: the caller's duty, and a cluster's threads take turns on one core too.
+        unsafe { self.write_shared(address, value) }
+    }
+
     #[inline]
     fn shared<T>(self, access: Access, address: u32) -> *mut T {
         let context = self.context();
@@ -174,10 +213,16 @@ impl Thread {
     }
 }
 
+/// A number that is the same in the whole launch.
+#[inline(always)]
+pub fn launch_constant<const NUMBER: usize>(value: u32) -> u32 {
+    value
+}
+
 /// Runs the rare arm of a branch.
 #[inline(always)]
-pub fn apart<T>(arm: impl FnOnce() -> T) -> T {
-    arm()
+pub fn apart<T>(lane: u32, arm: impl FnOnce(u32) -> T) -> T {
+    arm(lane)
 }
 
 /// Baseline x86-64 has no FMA, so `mul_add` would be a library call. `arithmetic` must be `#[inline(always)]`.

@@ -80,6 +80,12 @@ impl Thread {
         thread::sync_threads();
     }
 
+    /// The same, and tells whether any of them passed true.
+    #[inline(always)]
+    pub fn block_any(self, condition: bool) -> bool {
+        thread::sync_threads_or(condition.into()) != 0
+    }
+
     /// Waits for the warp's threads.
     #[inline(always)]
     pub fn warp_barrier(self) {
@@ -108,6 +114,34 @@ impl Thread {
         // SAFETY: the caller's duty.
         unsafe { shared::dynamic_shared_mem::<T>().byte_add(address as usize).write(value) }
     }
+
+    // Only a function's attribute plans a cluster, and only fft-build compiles one.
+
+    /// Never called.
+    pub fn cluster_arrive(self) {
+        unreachable!()
+    }
+
+    /// Never called.
+    pub fn cluster_wait(self) {
+        unreachable!()
+    }
+
+    /// Never called.
+    pub fn cluster_barrier(self) {
+        unreachable!()
+    }
+
+    /// Never called.
+    pub fn in_block(self, _address: u32, _block: u32) -> u32 {
+        unreachable!()
+    }
+
+    /// # Safety
+    /// It is never called.
+    pub unsafe fn write_cluster<T: Pod>(self, _address: u32, _value: T) {
+        unreachable!()
+    }
 }
 
 // cuda_std 0.2.2 has neither of these.
@@ -132,10 +166,16 @@ fn shuffle_word(word: u32, source: u32) -> u32 {
     received
 }
 
+/// A number that is the same in the whole launch.
+#[inline(always)]
+pub fn launch_constant<const NUMBER: usize>(value: u32) -> u32 {
+    value
+}
+
 /// Runs the rare arm of a branch.
 #[inline(always)]
-pub fn apart<T>(arm: impl FnOnce() -> T) -> T {
-    arm()
+pub fn apart<T>(lane: u32, arm: impl FnOnce(u32) -> T) -> T {
+    arm(lane)
 }
 
 /// A GPU always has FMA.

@@ -8,7 +8,19 @@
 #[cfg_attr(any(all(target_arch = "nvptx64", feature = "cuda_std"), check_cuda_std), path = "cuda_std.rs")]
 mod current;
 
+#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "halves_ptx.rs")]
+#[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "halves_portable.rs")]
+mod halves;
+
+#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "approximate_ptx.rs")]
+#[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "approximate_portable.rs")]
+pub(crate) mod approximate;
+
+#[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
+pub mod callback_ptx;
+
 pub use current::*;
+pub(crate) use halves::*;
 
 use core::ops::{Add, Div, Mul, Sub};
 

@@ -70,9 +70,9 @@ macro_rules! load {
 }
 
 macro_rules! store {
-    (($address:ident, $value:ident), $offset:ident, $word:ty, $type:literal, $operands:literal, $class:ident, [$($name:ident),*]) => {
+    (($space:literal, $address:ident, $value:ident), $offset:ident, $word:ty, $type:literal, $operands:literal, $class:ident, [$($name:ident),*]) => {
         let [$($name),*]: [$word; _] = (&raw const $value).byte_add($offset).cast::<[$word; _]>().read_unaligned();
-        asm!(concat!("st.shared.", $type, "[{0}], ", $operands, ";"), in(reg32) $address + $offset as u32, $(in($class) $name,)* options(nostack));
+        asm!(concat!("st.", $space, ".", $type, "[{0}], ", $operands, ";"), in(reg32) $address + $offset as u32, $(in($class) $name,)* options(nostack));
     };
 }
 
@@ -134,6 +134,23 @@ impl Thread {
         unsafe { nvptx::_syncthreads() }
     }
 
+    /// The same, and tells whether any of them passed true.
+    #[inline(always)]
+    pub fn block_any(self, condition: bool) -> bool {
+        let any: u32;
+        // SAFETY: a barrier touches no memory. Without `.aligned`, it is right even if LLVM duplicates it.
+        unsafe {
+            asm!(
+                "{{ .reg .pred %vote; setp.ne.u32 %vote, {1}, 0;",
+                "barrier.red.or.pred %vote, 0, %vote; selp.u32 {0}, 1, 0, %vote; }}",
+                out(reg32) any,
+                in(reg32) u32::from(condition),
+                options(nostack)
+            )
+        };
+        any != 0
+    }
+
     /// Waits for the warp's threads that have not exited.
     #[inline(always)]
     pub fn warp_barrier(self) {
@@ -163,19 +180,93 @@ impl Thread {
     #[inline(always)]
     pub unsafe fn write_shared<T: Pod>(self, address: u32, value: T) {
         // SAFETY: the caller vouches for the address, and the chunks lie in `value`, which has no padding.
-        unsafe { for_chunks!(store(address, value)) };
+        unsafe { for_chunks!(store("shared", address, value)) };
+    }
+
+    /// Tells the cluster that the block has read its shared memory.
+    #[inline(always)]
+    pub fn cluster_arrive(self) {
+        // The block's barrier ends the reads, for less than the fence of a `.release`.
+        self.block_barrier();
+        // SAFETY: a barrier touches no memory. Without `.aligned`, it is right even if LLVM duplicates it.
+        unsafe { asm!("barrier.cluster.arrive.relaxed;", options(nostack)) }
+    }
+
+    /// Waits until all blocks have arrived. A [`Self::cluster_barrier`] must follow before the user's code does.
+    #[inline(always)]
+    pub fn cluster_wait(self) {
+        // fft-build knows this instruction by its spelling: see `ptx/cluster.rs` there.
+        // SAFETY: as in `cluster_arrive`.
+        unsafe { asm!("barrier.cluster.wait.acquire;", options(nostack)) }
+    }
+
+    /// Waits for the cluster's threads that have not exited, and for their writes.
+    #[inline(always)]
+    pub fn cluster_barrier(self) {
+        // After the block's barrier, one warp's fence covers the writes of all. fft-build knows this spelling too.
+        self.block_barrier();
+        // SAFETY: as in `cluster_arrive`.
+        unsafe {
+            asm!(
+                "{{ .reg .pred %first_warp; setp.lt.u32 %first_warp, {}, 32;",
+                "@%first_warp fence.acq_rel.cluster; }}",
+                "barrier.cluster.arrive.relaxed;",
+                "barrier.cluster.wait;",
+                in(reg32) self.thread_idx()[0],
+                options(nostack)
+            )
+        }
+    }
+
+    /// The cluster's address for the same place in another block.
+    #[inline(always)]
+    pub fn in_block(self, address: u32, block: u32) -> u32 {
+        let mapped;
+        // SAFETY: it computes an address.
+        unsafe {
+            asm!("mapa.shared::cluster.u32 {}, {}, {};", out(reg32) mapped, in(reg32) address, in(reg32) block, options(pure, nomem, nostack))
+        };
+        mapped
+    }
+
+    /// # Safety
+    /// As for [`Self::write_shared`], with an address from [`Self::in_block`] of a block that is running.
+    #[inline(always)]
+    pub unsafe fn write_cluster<T: Pod>(self, address: u32, value: T) {
+        // SAFETY: as in `write_shared`.
+        unsafe { for_chunks!(store("shared::cluster", address, value)) };
     }
 }
 
-/// Runs the rare arm of a branch, fenced so that LLVM cannot merge its memory accesses with the other arm's.
+/// A number that is the same in the whole launch. fft-host writes it over the zero before the driver compiles the PTX,
+/// so the code that it rules out is removed: see `cuda/variant.rs` there.
 #[inline(always)]
-pub fn apart<T>(arm: impl FnOnce() -> T) -> T {
-    // SAFETY: it is a comment.
-    let fence = || unsafe { asm!("// rare path", options(nostack)) };
-    fence();
-    let result = arm();
-    fence();
-    result
+pub fn launch_constant<const NUMBER: usize>(_value: u32) -> u32 {
+    let value;
+    // SAFETY: it sets a register.
+    unsafe {
+        asm!(
+            "{{ .reg .b32 %launch_constant_{number}; mov.u32 %launch_constant_{number}, 0; \
+             mov.u32 {}, %launch_constant_{number}; }}",
+            out(reg32) value,
+            number = const NUMBER,
+            options(pure, nomem, nostack)
+        )
+    };
+    value
+}
+
+/// Runs the rare arm of a branch, fenced so that LLVM cannot merge its memory accesses with the other arm's. The arm
+/// gets a copy of the lane that LLVM cannot see through, or else its addresses would take registers all through a loop.
+#[inline(always)]
+pub fn apart<T>(mut lane: u32, arm: impl FnOnce(u32) -> T) -> T {
+    // SAFETY: both are comments.
+    unsafe {
+        asm!("// rare path for {}", inout(reg32) lane, options(nostack));
+        let result = arm(lane);
+        asm!("// its end", options(nostack));
+        result
+    }
 }
 
 /// A GPU always has FMA.

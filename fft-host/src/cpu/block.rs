@@ -1,4 +1,4 @@
-//! Runs the threads of one block in turn, each up to its next barrier.
+//! Runs the threads of one block or cluster in turn, each up to its next barrier.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell, UnsafeCell};
@@ -25,7 +25,7 @@ enum Stop {
     Faulted,
 }
 
-/// Resumed with the block's place, or with `None` after the last block.
+/// Resumed with the place of the cluster's first block, or with `None` after the last block.
 type Worker = Coroutine<Option<[u32; 3]>, Stop, (), Staggered>;
 
 pub(super) struct Block<'a> {
@@ -44,6 +44,8 @@ struct State {
     checker: Option<RefCell<Checker>>,
     /// Each thread's last two shuffled words. A warp is never more than one shuffle apart.
     shuffled: Box<[[Cell<u32>; 2]]>,
+    /// For each block, the last even and the last odd vote in which a thread said yes, counted from 1.
+    votes: Box<[[Cell<usize>; 2]]>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,26 +58,39 @@ const POISON: Chunk = Chunk([0xFF; 16]);
 impl<'a> Block<'a> {
     pub fn new(grid: Grid, checking: bool, stacks: Vec<DefaultStack>, body: Body<'a>) -> Self {
         let (shared_bytes, threads) = (grid.shape.shared_bytes, stacks.len());
+        let (block_threads, pitch) = (grid.shape.block_threads(), shared_bytes.next_multiple_of(16));
+        let all_shared_bytes = (grid.cluster - 1) * pitch + shared_bytes;
         let state = Rc::new(State {
-            shared: (0..shared_bytes.div_ceil(16)).map(|_| UnsafeCell::new(POISON)).collect(),
-            checker: checking.then(|| RefCell::new(Checker::new(shared_bytes, threads))),
+            shared: (0..all_shared_bytes.div_ceil(16)).map(|_| UnsafeCell::new(POISON)).collect(),
+            checker: checking.then(|| RefCell::new(Checker::new(all_shared_bytes, threads, block_threads))),
             shuffled: vec![[u32::MAX; 2].map(Cell::new); threads.next_multiple_of(WARP_THREADS)].into(),
+            votes: vec![Default::default(); grid.cluster].into(),
         });
         let [grid_dim, block_dim] = [grid.shape.grid, grid.shape.block].map(|shape| shape.map(|len| len as u32));
         let spawn = |(index, stack)| {
             let state = state.clone();
-            let thread = move |yielder: &Yielder<_, _>, first| {
-                let (thread_idx, shared_bytes) = (place(index as u64, block_dim), shared_bytes as u32);
+            let thread = move |yielder: &Yielder<_, _>, first: Option<[u32; 3]>| {
+                let (rank, thread_idx) = (index / block_threads, place((index % block_threads) as u64, block_dim));
+                let (shared_base, shared_bytes) = ((rank * pitch) as u32, shared_bytes as u32);
                 let shared = UnsafeCell::raw_get(state.shared.as_ptr()).cast();
                 let mut next = first;
-                while let Some(block_idx) = next {
-                    let scheduler = &ThreadScheduler { index, yielder, state: &state, shuffles: Cell::new(0) };
+                while let Some([x, y, z]) = next {
+                    let block_idx = [x + rank as u32, y, z];
+                    let scheduler = &ThreadScheduler {
+                        index,
+                        rank,
+                        yielder,
+                        state: &state,
+                        shuffles: Cell::new(0),
+                        votes: Cell::new(0),
+                    };
                     let context = Context {
                         thread_idx,
                         block_idx,
                         block_dim,
                         grid_dim,
                         shared,
+                        shared_base,
                         shared_bytes,
                         checking,
                         scheduler,
@@ -94,9 +109,11 @@ impl<'a> Block<'a> {
 
     /// Runs one block to its end. After a fault, no other may be run.
     pub fn run(&mut self, number: u64) -> Result<(), String> {
+        let number = number * self.grid.cluster as u64;
         // SAFETY: no thread is running.
         self.state.shared.iter().for_each(|chunk| unsafe { chunk.get().write(POISON) });
         self.state.checker.iter().for_each(|checker| checker.borrow_mut().start_block());
+        self.state.votes.as_flattened().iter().for_each(|vote| vote.set(0));
         self.stops.fill(None);
         self.idle = false;
         while !self.idle {
@@ -121,7 +138,11 @@ impl<'a> Block<'a> {
             })
         }));
         match (faulted, &self.state.checker) {
-            (Err(panic), _) => Err(format!("panicked in thread {index} of block {block}: {}", message(&*panic))),
+            (Err(panic), _) => {
+                let threads = self.grid.shape.block_threads();
+                let (thread, block) = (index % threads, block + (index / threads) as u64);
+                Err(format!("panicked in thread {thread} of block {block}: {}", panic_message(&*panic)))
+            }
             (Ok(true), Some(checker)) => Err(format!("broke a rule in block {block}: {}", checker.borrow().fault)),
             _ => Ok(()),
         }
@@ -139,7 +160,7 @@ impl<'a> Block<'a> {
         for (warp, stops) in self.stops.chunks_mut(WARP_THREADS).enumerate() {
             match common_stop(stops, warp * WARP_THREADS, false)? {
                 Some(Stop::Barrier(Scope::Warp, _)) => {
-                    checker.iter_mut().for_each(|checker| checker.pass_warp_barrier(warp))
+                    checker.iter_mut().for_each(|checker| checker.pass(Scope::Warp, warp..warp + 1))
                 }
                 Some(Stop::Shuffle(_)) => {}
                 _ => continue,
@@ -148,7 +169,7 @@ impl<'a> Block<'a> {
             released = true;
         }
         if !released && let Some(Stop::Barrier(..)) = common_stop(&self.stops, 0, false)? {
-            checker.iter_mut().for_each(|checker| checker.pass_block_barrier());
+            checker.iter_mut().for_each(|checker| checker.pass_all(Scope::Block));
             go_on(&mut self.stops);
             released = true;
         }
@@ -157,14 +178,10 @@ impl<'a> Block<'a> {
 
     /// The same where all threads must stand at one stop.
     fn release_in_step(&mut self) -> Result<bool, String> {
-        let rule = "all threads of a block must make the same transform calls";
+        let rule = "all threads of a block must make the same collective calls";
         let stop = common_stop(&self.stops, 0, true).map_err(|cause| format!("{cause}; {rule}"))?;
         if let (Some(Stop::Barrier(scope, _)), Some(checker)) = (stop, &self.state.checker) {
-            let (mut checker, warps) = (checker.borrow_mut(), 0..self.stops.len().div_ceil(WARP_THREADS));
-            match scope {
-                Scope::Warp => warps.for_each(|warp| checker.pass_warp_barrier(warp)),
-                Scope::Block => checker.pass_block_barrier(),
-            }
+            checker.borrow_mut().pass_all(if self.grid.across { Scope::Block } else { scope });
         }
         self.stops.fill(None);
         Ok(!matches!(stop, Some(Stop::Finished)))
@@ -226,16 +243,19 @@ impl fmt::Display for Stop {
     }
 }
 
-fn message(panic: &(dyn Any + Send)) -> &str {
+pub(crate) fn panic_message(panic: &(dyn Any + Send)) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str);
     text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }
 
 struct ThreadScheduler<'a> {
     index: usize,
+    /// Its block in the cluster.
+    rank: usize,
     yielder: &'a Yielder<Option<[u32; 3]>, Stop>,
     state: &'a State,
     shuffles: Cell<usize>,
+    votes: Cell<usize>,
 }
 
 impl Scheduler for ThreadScheduler<'_> {
@@ -248,6 +268,16 @@ impl Scheduler for ThreadScheduler<'_> {
         self.state.shuffled[self.index][turn].set(word);
         self.yielder.suspend(Stop::Shuffle(site));
         self.state.shuffled[self.index / WARP_THREADS * WARP_THREADS + source as usize][turn].get()
+    }
+
+    fn any(&self, condition: bool, site: CallSite) -> bool {
+        let number = self.votes.replace(self.votes.get() + 1) + 1;
+        let last_yes = &self.state.votes[self.rank][number % 2];
+        if condition {
+            last_yes.set(number);
+        }
+        self.barrier(Scope::Block, site);
+        last_yes.get() == number
     }
 
     fn check(&self, access: Access, address: usize, bytes: usize, site: CallSite) {

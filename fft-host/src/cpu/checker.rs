@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use fft_device::target::{Access, CallSite};
+use fft_device::target::{Access, CallSite, Scope};
 
 use super::WARP_THREADS;
 
@@ -13,19 +13,20 @@ pub(super) struct Checker {
     cells: Vec<History>,
     cell_bytes: usize,
     bytes: usize,
-    /// Barriers passed: of any scope by each warp, and of the whole block.
-    barriers: Vec<u64>,
-    block_barriers: u64,
+    block_threads: usize,
+    /// For each warp, the barriers that it has passed of each scope or a wider one.
+    barriers: Vec<[u32; 3]>,
     /// Why an access was last refused.
     pub fault: String,
 }
 
 #[derive(Clone, Copy)]
 struct Use {
-    thread: usize,
+    thread: u16,
+    /// The thread's warp and its block.
+    groups: [u16; 2],
     access: Access,
-    barriers: u64,
-    block_barriers: u64,
+    barriers: [u32; 3],
     site: CallSite,
 }
 
@@ -34,28 +35,28 @@ struct Use {
 struct History {
     write: Option<Use>,
     read: Option<Use>,
-    read_by_other_thread: Option<Use>,
-    read_by_other_warp: Option<Use>,
+    /// The last by another thread than that read's, by another warp, and by another block.
+    other_reads: [Option<Use>; 3],
 }
 
 impl Checker {
-    pub fn new(bytes: usize, threads: usize) -> Self {
-        let (cell_bytes, barriers) = (8, vec![0; threads.div_ceil(WARP_THREADS)]);
+    pub fn new(bytes: usize, threads: usize, block_threads: usize) -> Self {
+        let (cell_bytes, barriers) = (8, vec![[0; 3]; threads.div_ceil(WARP_THREADS)]);
         let cells = vec![History::default(); bytes.div_ceil(cell_bytes)];
-        Self { cells, cell_bytes, bytes, barriers, block_barriers: 0, fault: String::new() }
+        Self { cells, cell_bytes, bytes, block_threads, barriers, fault: String::new() }
     }
 
     pub fn start_block(&mut self) {
         self.cells.fill(History::default());
     }
 
-    pub fn pass_warp_barrier(&mut self, warp: usize) {
-        self.barriers[warp] += 1;
+    pub fn pass(&mut self, scope: Scope, warps: Range<usize>) {
+        let counts = self.barriers[warps].iter_mut().flat_map(|passed| &mut passed[..=scope as usize]);
+        counts.for_each(|count| *count = count.wrapping_add(1));
     }
 
-    pub fn pass_block_barrier(&mut self) {
-        self.barriers.iter_mut().for_each(|passed| *passed += 1);
-        self.block_barriers += 1;
+    pub fn pass_all(&mut self, scope: Scope) {
+        self.pass(scope, 0..self.barriers.len());
     }
 
     /// Records an access, or refuses it and sets `fault`.
@@ -64,13 +65,8 @@ impl Checker {
             self.cells = self.cells.iter().flat_map(|&cell| [cell; 2]).collect();
             self.cell_bytes /= 2;
         }
-        let new = Use {
-            thread,
-            access,
-            barriers: self.barriers[thread / WARP_THREADS],
-            block_barriers: self.block_barriers,
-            site,
-        };
+        let groups = [WARP_THREADS, self.block_threads].map(|threads| (thread / threads) as u16);
+        let new = Use { thread: thread as u16, groups, access, barriers: self.barriers[thread / WARP_THREADS], site };
         let outcome = if range.end > self.bytes {
             Err(format!("the block has {} bytes", self.bytes))
         } else {
@@ -86,8 +82,9 @@ impl Checker {
 
 impl History {
     fn record(&mut self, new: Use) -> Result<(), String> {
-        let earlier = [self.write, self.read, self.read_by_other_thread, self.read_by_other_warp];
-        if let Some(rival) = earlier.into_iter().flatten().find(|old| old.races(new)) {
+        if let Some(rival) =
+            [&self.write, &self.read].into_iter().chain(&self.other_reads).flatten().find(|old| old.races(new))
+        {
             return Err(format!("that is a race: {rival} them at {}, with no barrier between", rival.site));
         }
         if new.access == Access::Write {
@@ -98,25 +95,25 @@ impl History {
             return Err("nothing has written them".into());
         }
         if let Some(last) = self.read.replace(new).filter(|last| last.thread != new.thread) {
-            self.read_by_other_thread = Some(last);
-            if !last.shares_warp(new) {
-                self.read_by_other_warp = Some(last);
-            }
+            self.other_reads[..=last.common_scope(new) as usize].fill(Some(last));
         }
         Ok(())
     }
 }
 
 impl Use {
-    fn shares_warp(self, other: Self) -> bool {
-        self.thread / WARP_THREADS == other.thread / WARP_THREADS
+    /// The narrowest scope that holds both threads.
+    fn common_scope(self, other: Self) -> Scope {
+        match [0, 1].map(|level| self.groups[level] == other.groups[level]) {
+            [true, _] => Scope::Warp,
+            [_, true] => Scope::Block,
+            _ => Scope::Cluster,
+        }
     }
 
     fn races(self, later: Self) -> bool {
-        let unordered = match self.shares_warp(later) {
-            true => self.barriers == later.barriers,
-            false => self.block_barriers == later.block_barriers,
-        };
+        let scope = self.common_scope(later) as usize;
+        let unordered = self.barriers[scope] == later.barriers[scope];
         self.thread != later.thread && [self.access, later.access].contains(&Access::Write) && unordered
     }
 }

@@ -3,12 +3,11 @@
 use std::alloc::Layout;
 
 /// Smaller requests are not worth asking the system about.
-const LARGE_BYTES: usize = 256 << 20;
+pub const LARGE_BYTES: usize = 256 << 20;
 
 /// Zeroed memory of a size above zero, or `None` if there is too little.
 pub fn allocate(layout: Layout) -> Option<*mut u8> {
-    // A system that overcommits would grant too much, and end the process when the pages are touched.
-    if layout.size() >= LARGE_BYTES && (1..layout.size() as u64).contains(&available()) {
+    if !may_hold(layout.size()) {
         return None;
     }
     assert!(layout.size() > 0);
@@ -16,9 +15,25 @@ pub fn allocate(layout: Layout) -> Option<*mut u8> {
     Some(unsafe { std::alloc::alloc_zeroed(layout) }).filter(|address| !address.is_null())
 }
 
+/// A system that overcommits would grant too much, and end the process when the pages are touched.
+pub fn may_hold(bytes: usize) -> bool {
+    bytes < LARGE_BYTES || !(1..bytes as u64).contains(&available())
+}
+
 /// Bytes that the system can give, swap included; zero where it does not say.
 pub fn available() -> u64 {
+    let system = system();
+    system.available_memory() + system.free_swap()
+}
+
+/// The same with those that are in use.
+pub fn total() -> u64 {
+    let system = system();
+    system.total_memory() + system.total_swap()
+}
+
+fn system() -> sysinfo::System {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
-    system.available_memory() + system.free_swap()
+    system
 }

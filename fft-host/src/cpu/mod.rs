@@ -1,7 +1,7 @@
 //! The CPU device: a kernel's own compiled body, with one coroutine for each GPU thread.
 //!
 //! Workers take blocks from a counter. Each keeps one block's coroutines and shared memory for all its blocks,
-//! so memory does not grow with the number of rows.
+//! so memory does not grow with the number of rows. A cluster runs as one large block.
 
 mod block;
 mod checker;
@@ -18,6 +18,7 @@ use rayon::prelude::*;
 use crate::error::{Error, ErrorKind, Result};
 use crate::shape::LaunchShape;
 use block::Block;
+pub(crate) use block::panic_message;
 
 /// Twice a GPU thread's limit on local memory. Only the pages that are used become resident.
 const STACK_BYTES: usize = 1 << 20;
@@ -30,9 +31,13 @@ const WARP_THREADS: usize = 32;
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
     pub shape: LaunchShape,
+    /// Blocks that run together, with their threads in step. They are neighbours along x.
+    pub cluster: usize,
     /// Whether a block's threads must all make the same stops, as in an FFT kernel. In a hand-written one, warps may
     /// go their own ways between barriers of the block, and a thread may return early.
     pub in_step: bool,
+    /// Whether its rows are seated across the warps, which makes every barrier wait for the block.
+    pub across: bool,
 }
 
 type Body<'a> = &'a (dyn Fn(Thread) + Sync);
@@ -50,7 +55,7 @@ impl Cpu {
 
     /// Runs all blocks. A fault, which stops them, is the end of a sentence that starts with the kernel's name.
     pub fn run(&self, grid: Grid, body: Body) -> Result<Option<String>> {
-        let (blocks, threads) = (grid.shape.blocks(), grid.shape.block_threads());
+        let (blocks, threads) = (grid.shape.blocks() / grid.cluster as u64, grid.shape.block_threads() * grid.cluster);
         let workers = rayon::current_num_threads().min(blocks as usize).min(MAX_STACKS / threads);
         let next = AtomicU64::new(0);
         let work = |_| {
@@ -95,9 +100,13 @@ mod tests {
 
     /// The fault, if any, of one block of two warps.
     fn fault(checking: bool, body: impl Fn(Thread) + Sync) -> Option<String> {
-        Cpu::new(checking)
-            .run(Grid { shape: LaunchShape::new([1], [64]).with_shared_bytes(512), in_step: false }, &body)
-            .unwrap()
+        let grid = Grid {
+            shape: LaunchShape::new([1], [64]).with_shared_bytes(512),
+            cluster: 1,
+            in_step: false,
+            across: false,
+        };
+        Cpu::new(checking).run(grid, &body).unwrap()
     }
 
     fn write(thread: Thread, index: u32) {
@@ -128,6 +137,30 @@ mod tests {
         assert_eq!(fault(true, exchange(1, Thread::warp_barrier)), None);
         assert_eq!(fault(true, exchange(32, Thread::block_barrier)), None);
         assert_reports("race", exchange(32, Thread::warp_barrier));
+    }
+
+    #[test]
+    fn only_a_barrier_of_the_cluster_orders_its_blocks() {
+        let grid = Grid {
+            shape: LaunchShape::new([4], [64]).with_shared_bytes(512),
+            cluster: 2,
+            in_step: true,
+            across: false,
+        };
+        let fault = |barrier: fn(Thread)| {
+            let body = |thread: Thread| {
+                let own = thread.shared_base() + 8 * thread.thread_idx()[0];
+                // SAFETY: the address is in range.
+                unsafe {
+                    thread.write_cluster(thread.in_block(own, 1 - thread.block_idx()[0] % 2), thread.block_idx()[0]);
+                    barrier(thread);
+                    assert_eq!(thread.read_shared::<u32>(own), thread.block_idx()[0] ^ 1);
+                }
+            };
+            Cpu::new(true).run(grid, &body).unwrap()
+        };
+        assert_eq!(fault(Thread::cluster_barrier), None);
+        assert!(fault(Thread::block_barrier).is_some_and(|fault| fault.contains("race")));
     }
 
     #[test]

@@ -6,11 +6,13 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::kernel_info::{BlockShape, KernelInfo};
 
 const OLDEST_SM: usize = 75;
+const CLUSTER_SM: usize = 90;
 
 pub(crate) struct Card {
     pub ordinal: usize,
     pub name: String,
     pub sm: usize,
+    pub multiprocessors: usize,
     /// The most shared memory that a block may ask for.
     pub shared_bytes: usize,
 }
@@ -21,6 +23,21 @@ impl Card {
             return Ok(());
         }
         let cause = format!("kernels need sm_{OLDEST_SM} or later, and {} is sm_{}", self.name, self.sm);
+        Err(Error::new(ErrorKind::Unsupported, cause))
+    }
+
+    pub fn has_clusters(&self) -> bool {
+        self.sm >= CLUSTER_SM
+    }
+
+    pub fn check_clusters(&self, kernel: &KernelInfo) -> Result<()> {
+        let (blocks, sm) = (kernel.cluster(), self.sm);
+        if blocks == 1 || self.has_clusters() {
+            return Ok(());
+        }
+        let cause = format!(
+            "a row takes a cluster of {blocks} blocks, which needs sm_{CLUSTER_SM} or later, and {self} is sm_{sm}"
+        );
         Err(Error::new(ErrorKind::Unsupported, cause))
     }
 
@@ -52,7 +69,7 @@ mod tests {
     use crate::kernel_info::Ptx;
 
     fn card(name: &str, sm: usize, shared_kib: usize) -> Card {
-        Card { ordinal: 0, name: name.into(), sm, shared_bytes: shared_kib * 1024 }
+        Card { ordinal: 0, name: name.into(), sm, multiprocessors: 1, shared_bytes: shared_kib * 1024 }
     }
 
     #[test]
@@ -62,15 +79,24 @@ mod tests {
         assert_eq!(card("Tesla T4", 75, 64).check_architecture(), Ok(()));
     }
 
+    fn kernel(shared_bytes: usize, cluster: usize) -> KernelInfo {
+        let block = BlockShape::Planned { threads: 512, rows: 1, shared_bytes, cluster, across: &[] };
+        KernelInfo::new("wide", "", &[], block, Ptx::Missing(""))
+    }
+
+    #[test]
+    fn a_card_without_clusters_is_told_what_it_lacks() {
+        assert_eq!(
+            card("NVIDIA A100", 80, 163).check_clusters(&kernel(0, 4)).unwrap_err().to_string(),
+            "a row takes a cluster of 4 blocks, which needs sm_90 or later, and cuda:0 (NVIDIA A100) is sm_80"
+        );
+        assert_eq!(card("NVIDIA A100", 80, 163).check_clusters(&kernel(0, 1)), Ok(()));
+        assert_eq!(card("NVIDIA H100", 90, 227).check_clusters(&kernel(0, 4)), Ok(()));
+    }
+
     #[test]
     fn too_much_shared_memory_is_refused_with_both_sizes() {
-        let kernel = KernelInfo::new(
-            "wide",
-            "",
-            &[],
-            BlockShape::Planned { threads: 512, rows: 1, shared_bytes: 131_584 },
-            Ptx::Missing(""),
-        );
+        let kernel = kernel(131_584, 1);
         assert_eq!(
             card("NVIDIA L4", 89, 99).check_shared_bytes(&kernel, 131_584).unwrap_err().to_string(),
             "it needs 131584 bytes of shared memory a block, and cuda:0 (NVIDIA L4) has 101376; state `sm = 89` in its attribute, so that it is planned to fit"

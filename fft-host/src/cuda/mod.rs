@@ -4,11 +4,15 @@
 //! module has its own.
 
 mod card;
+mod event;
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 mod foreign;
+mod function;
 mod module;
 mod panic_flag;
+mod registers;
 mod stream;
+mod variant;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,17 +25,24 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::kernel_info::KernelInfo;
 use crate::shape::LaunchShape;
 use card::Card;
+pub(crate) use event::GpuEvent;
+pub(crate) use function::Function;
 use module::Module;
 pub(crate) use panic_flag::PanicFlag;
+use registers::Usage;
 pub(crate) use stream::GpuStream;
+pub(crate) use variant::Variant;
 
 const OLDEST_DRIVER: i32 = 12_000;
 
 /// An open card.
 pub(crate) struct Gpu {
     pub card: Card,
-    /// By [`KernelInfo::id`]. The driver compiles a module when it is loaded, so each waits for its first launch.
-    modules: RwLock<HashMap<usize, Module>>,
+    /// The variants of each [`KernelInfo::id`]. The driver compiles a module when it is loaded, so each waits for its
+    /// first launch.
+    modules: RwLock<HashMap<usize, Vec<Module>>>,
+    /// Those of the kernels and callbacks that may report a panic, by their ids.
+    names: RwLock<HashMap<usize, &'static str>>,
     pub context: Arc<CudaContext>,
 }
 
@@ -71,7 +82,7 @@ impl Gpu {
     pub fn in_context(context: Arc<CudaContext>) -> Result<Self> {
         let card = Self::describe(context.ordinal()).map_err(driver_error)?;
         card.check_architecture()?;
-        Ok(Self { card, modules: RwLock::default(), context })
+        Ok(Self { card, modules: RwLock::default(), names: RwLock::default(), context })
     }
 
     fn describe(ordinal: usize) -> Result<Card, DriverError> {
@@ -84,6 +95,7 @@ impl Gpu {
             name: result::device::get_name(device)?,
             sm: 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
         })
     }
@@ -112,8 +124,30 @@ impl Gpu {
         let _ = self.call(|| unsafe { result::free_sync(address as u64) });
     }
 
+    /// Zeroed, page-locked host memory, or `None` if there is too little.
+    pub fn pin(&self, bytes: usize) -> Result<Option<*mut u8>> {
+        // SAFETY: the driver gives this many bytes, aligned to at least 256.
+        let zeroed =
+            || unsafe { result::malloc_host(bytes, 0).inspect(|start| start.cast::<u8>().write_bytes(0, bytes)) };
+        match self.call(zeroed) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
+            address => Ok(Some(address?.cast())),
+        }
+    }
+
+    /// # Safety
+    /// `address` came from `pin`, and no copy that uses it is pending.
+    pub unsafe fn unpin(&self, address: *mut u8) {
+        // SAFETY: the caller's duty.
+        let _ = self.call(|| unsafe { result::free_host(address.cast()) });
+    }
+
     pub fn free_bytes(&self) -> Result<u64> {
         Ok(self.call(result::mem_get_info)?.0 as u64)
+    }
+
+    pub fn total_bytes(&self) -> Result<u64> {
+        Ok(self.call(result::mem_get_info)?.1 as u64)
     }
 
     /// Waits for all streams.
@@ -121,18 +155,34 @@ impl Gpu {
         self.call(result::ctx::synchronize)
     }
 
-    /// The kernel's function, if the card can run it in this shape.
-    fn function(&self, kernel: &'static KernelInfo, shape: &LaunchShape) -> Result<sys::CUfunction> {
+    /// The kernel's function and what it takes, if the card can run it in this shape.
+    pub fn function(
+        &self,
+        kernel: &'static KernelInfo,
+        variant: &Variant,
+        shape: &LaunchShape,
+    ) -> Result<(sys::CUfunction, Usage)> {
+        self.card.check_clusters(kernel)?;
         self.card.check_shared_bytes(kernel, shape.shared_bytes)?;
-        if let Some(module) = self.modules.read().get(&kernel.id()) {
-            return module.function(shape);
+        let loaded =
+            |modules: &Vec<Module>| Some(modules.iter().find(|module| module.variant == *variant)?.function(shape));
+        if let Some(function) = self.modules.read().get(&kernel.id()).and_then(loaded) {
+            return function;
         }
-        let module = Module::load(&self.context, kernel, self.card.shared_bytes)?;
-        self.modules.write().entry(kernel.id()).or_insert(module).function(shape)
+        let module = Module::load(self, kernel, variant, shape)?;
+        let function = module.function(shape);
+        self.keep_name(kernel);
+        // Two threads may load it at once. Both copies stay, since each has been handed out.
+        self.modules.write().entry(kernel.id()).or_default().push(module);
+        function
+    }
+
+    pub fn keep_name(&self, kernel: &'static KernelInfo) {
+        self.names.write().insert(kernel.id(), kernel.name());
     }
 
     fn kernel_name(&self, id: usize) -> Option<&'static str> {
-        self.modules.read().get(&id).map(|module| module.kernel.name())
+        self.names.read().get(&id).copied()
     }
 }
 

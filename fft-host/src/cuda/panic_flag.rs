@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) struct PanicFlag {
     gpu: Arc<Gpu>,
     word: *mut usize,
-    pub(super) device_address: u64,
+    pub device_address: u64,
 }
 
 // SAFETY: the word is owned, and the host touches it only atomically.

@@ -4,16 +4,16 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use cudarc::driver::result::{self, stream::StreamKind};
-use cudarc::driver::sys::{self, CUevent_flags, CUevent_wait_flags};
+use cudarc::driver::sys;
 
-use super::{Gpu, PanicFlag};
+use super::{Function, Gpu, PanicFlag, Variant};
 use crate::error::Result;
 use crate::kernel_info::KernelInfo;
 use crate::shape::LaunchShape;
 
 pub(crate) struct GpuStream {
-    pub(super) gpu: Arc<Gpu>,
-    handle: sys::CUstream,
+    pub gpu: Arc<Gpu>,
+    pub(super) handle: sys::CUstream,
     /// Another library's stream that owns the handle.
     owner: Option<Arc<dyn Send + Sync>>,
 }
@@ -48,18 +48,6 @@ impl GpuStream {
         self.gpu.call(|| unsafe { result::stream::synchronize(self.handle) })
     }
 
-    /// Makes later work here wait for what `other` has queued so far.
-    pub fn wait_for(&self, other: &Self) -> Result<()> {
-        // SAFETY: the handles are live, and the driver keeps a destroyed event until it has happened.
-        self.gpu.call(|| unsafe {
-            let event = result::event::create(CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
-            let waited = result::event::record(event, other.handle).and_then(|()| {
-                result::stream::wait_event(self.handle, event, CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT)
-            });
-            waited.and(result::event::destroy(event))
-        })
-    }
-
     /// # Safety
     /// The range is device memory that only this stream is using.
     pub unsafe fn zero(&self, address: *mut u8, bytes: usize) -> Result<()> {
@@ -67,24 +55,18 @@ impl GpuStream {
         self.gpu.call(|| unsafe { result::memset_d8_async(address as u64, 0, bytes, self.handle) })
     }
 
-    /// Copies, and waits for the copy.
-    ///
     /// # Safety
-    /// `from` is host memory, and `to` is device memory that only this stream is using.
+    /// `from` is host memory that outlasts the copy, and `to` is device memory that only this stream is using.
     pub unsafe fn upload(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's duty; the host's memory is not used after the wait.
-        self.gpu.call(|| unsafe { sys::cuMemcpyHtoDAsync_v2(to as u64, from.cast(), bytes, self.handle) }.result())?;
-        self.wait()
+        // SAFETY: the caller's duty.
+        self.gpu.call(|| unsafe { sys::cuMemcpyHtoDAsync_v2(to as u64, from.cast(), bytes, self.handle) }.result())
     }
 
-    /// Copies, and waits for the copy.
-    ///
     /// # Safety
-    /// `from` is device memory that no other stream is writing, and `to` is host memory.
+    /// `from` is device memory that no other stream is writing, and `to` is host memory that outlasts the copy.
     pub unsafe fn download(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's duty; the host's memory is not used after the wait.
-        self.gpu.call(|| unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), from as u64, bytes, self.handle) }.result())?;
-        self.wait()
+        // SAFETY: the caller's duty.
+        self.gpu.call(|| unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), from as u64, bytes, self.handle) }.result())
     }
 
     /// # Safety
@@ -92,18 +74,41 @@ impl GpuStream {
     pub unsafe fn launch(
         &self,
         kernel: &'static KernelInfo,
+        variant: &Variant,
         shape: LaunchShape,
         flag: &PanicFlag,
         arguments: impl Iterator<Item = *mut c_void>,
     ) -> Result<()> {
-        let function = self.gpu.function(kernel, &shape)?;
+        let (function, _) = self.gpu.function(kernel, variant, &shape)?;
         let mut panic_report = [flag.device_address, kernel.id() as u64];
-        let mut pointers: Vec<*mut c_void> =
-            panic_report.iter_mut().map(|word| std::ptr::from_mut(word).cast()).chain(arguments).collect();
+        let mut pointers = Vec::with_capacity(panic_report.len() + arguments.size_hint().1.unwrap_or(0));
+        pointers.extend(panic_report.iter_mut().map(|word| std::ptr::from_mut(word).cast()).chain(arguments));
+        // SAFETY: the caller's duty.
+        unsafe { self.launch_handle(function, &shape, &mut pointers) }
+    }
+
+    /// # Safety
+    /// These point to the entry's parameters, and it may run with them. The function is kept until it has.
+    pub unsafe fn launch_with(
+        &self,
+        function: &Function,
+        shape: &LaunchShape,
+        pointers: &mut [*mut c_void],
+    ) -> Result<()> {
+        // SAFETY: the caller's duty.
+        unsafe { self.launch_handle(function.handle, shape, pointers) }
+    }
+
+    unsafe fn launch_handle(
+        &self,
+        function: sys::CUfunction,
+        shape: &LaunchShape,
+        pointers: &mut [*mut c_void],
+    ) -> Result<()> {
         let [grid, block] = [shape.grid, shape.block].map(|axes| axes.map(|len| len as u32).into());
         // SAFETY: the caller's duty.
         self.gpu.call(|| unsafe {
-            result::launch_kernel(function, grid, block, shape.shared_bytes as u32, self.handle, &mut pointers)
+            result::launch_kernel(function, grid, block, shape.shared_bytes as u32, self.handle, pointers)
         })
     }
 }

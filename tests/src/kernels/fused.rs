@@ -37,7 +37,7 @@ pub fn every_parameter(
     thread: &[Band],
     queue: Output<Complex<f32>>,
 ) {
-    let spectrum = spectrum_of(fft, tilted(fft.load(rows)));
+    let spectrum = spectrum_of(fft, tilted(fft.load_raw(rows)));
     let passes = |k: usize| enabled && (edges[0]..edges[1]).contains(&(k as u16));
     let gain = (gain * thread[fft.row()].gain) as f32 * f32::from(launch) / Fft::SIZE as f32;
     fft.store(queue, spectrum.map(|k, z| if passes(k) { z * gain } else { Complex::ZERO }));
@@ -59,14 +59,6 @@ pub fn number_items(fft: Fft, x: Input<f32>, samples: Output<[u32; 2]>, bins: Ou
 #[fft_kernel(size = 512, ty = r2c, ept = 8, ffts_per_block = 3)]
 pub fn power_in_place(fft: Fft, rows: InOut<f32>) {
     fft.store(rows, fft.forward(fft.load(rows)).map(|_, z| z.norm_sqr()));
-}
-
-/// The free functions, which are the same code on every device.
-#[fft_kernel(size = 64, dir = forward)]
-pub fn free_maths(fft: Fft, x: Input<f32>, y: Output<[f32; 8]>) {
-    use math::{atan2, cos, exp, hypot, log10, powf, sin, sqrt};
-    let all = |_, x: f32| [sqrt(x), exp(x), log10(x), sin(x), cos(x), atan2(x, 2.0), hypot(x, 3.0), powf(x, 1.5)];
-    fft.store(y, fft.load(x).map(all));
 }
 
 /// The methods that `core` lacks, and a comparison of slices, which needs `memcmp`.

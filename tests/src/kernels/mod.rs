@@ -1,7 +1,15 @@
 //! Compiled for the host and for the GPU.
 
+pub mod callbacks;
+pub mod clusters;
+pub mod collectives;
+pub mod ept_lists;
 pub mod faulty;
 pub mod fused;
+pub mod half;
 pub mod hand_written;
+pub mod maths;
 pub mod matrix;
 pub mod pitfalls;
+pub mod totals;
+pub mod views;

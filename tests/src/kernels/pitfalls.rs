@@ -49,3 +49,10 @@ pub fn fill_with_ones(fft: Fft, rows: InOut<Complex<f32>>) {
 pub fn in_place(fft: Fft, rows: InOut<Complex<f32>>) {
     fft.store(rows, fft.forward(fft.load(rows)));
 }
+
+/// PTX has only ASCII, even in its comments.
+#[fft_kernel(size = 8, dir = forward)]
+pub fn größe(fft: Fft, zeilen: InOut<Complex<f32>>) {
+    static MASSSTÄBE: [f32; 3] = [1.0, 2.0, 3.0];
+    fft.store(zeilen, fft.load(zeilen).map(|k, z| z * MASSSTÄBE[k % 3]));
+}

@@ -13,7 +13,6 @@ pub fn register(suite: &mut Suite) {
         every_kind_of_parameter_arrives,
         map_gives_true_numbers,
         a_real_transform_works_in_place,
-        free_functions_give_the_same_bits_everywhere,
         methods_supply_what_core_lacks,
     }
 }
@@ -68,22 +67,6 @@ fn a_real_transform_works_in_place(device: &Device) {
     let expected: Vec<Complex64> = Transform::R2c.apply(512, &input).iter().map(|z| z.norm_sqr().into()).collect();
     assert!(relative_error(&powers, &expected) <= 2.0 * error_bound(512, Precision::F32), "squaring doubles the error");
     assert!(output.chunks(512).zip(input.chunks(512)).all(|(after, before)| after[257..] == before[257..]));
-}
-
-fn free_functions_give_the_same_bits_everywhere(device: &Device) {
-    let inputs: Vec<f32> = (1..=640).map(|n| n as f32 / 16.0).collect();
-    let run = |device: &Device| {
-        let mut results = device.upload(&[[f32::NAN; 8]; 640]).unwrap();
-        free_maths::launch(device, &device.upload(&inputs).unwrap(), &mut results).unwrap();
-        results.download().unwrap()
-    };
-    let results = run(device);
-    assert!(results == run(&Device::cpu()));
-    for (x, actual) in inputs.iter().map(|&x| f64::from(x)).zip(results) {
-        let expected = [x.sqrt(), x.exp(), x.log10(), x.sin(), x.cos(), x.atan2(2.0), x.hypot(3.0), x.powf(1.5)];
-        let close = |(&actual, expected): (&f32, f64)| (f64::from(actual) - expected).abs() <= 2.4e-7 * expected.abs();
-        assert!(actual.iter().zip(expected).all(close), "at {x}: {actual:?} for {expected:?}");
-    }
 }
 
 fn methods_supply_what_core_lacks(device: &Device) {

@@ -1,8 +1,9 @@
 //! Kernels on cudarc's context, streams and slices.
 
 use cudarc::driver::CudaContext;
+use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use fft_kernel::interop::CudarcStream;
-use fft_kernel::{Complex, Device, ErrorKind};
+use fft_kernel::{Buffer, Complex, Device, ErrorKind, Plan, Transform};
 use fft_tests::kernels::faulty::weigh_bins;
 use fft_tests::kernels::pitfalls::{in_place, there_and_back};
 
@@ -10,7 +11,7 @@ use crate::errors::assert_error;
 use crate::{Suite, add};
 
 pub fn register(suite: &mut Suite) {
-    add!(suite, Gpu: work_is_ordered_with_cudarcs_own, unsuitable_memory_is_refused, a_panic_is_reported);
+    add!(suite, Gpu: work_is_ordered_with_cudarcs_own, unsuitable_memory_is_refused, a_panic_is_reported, a_graph_replays_a_launch_and_a_plan);
 }
 
 fn work_is_ordered_with_cudarcs_own(_: &Device) {
@@ -52,4 +53,30 @@ fn a_panic_is_reported(_: &Device) {
     let (x, gains) = (device.zeros(512).unwrap(), device.zeros(1).unwrap());
     weigh_bins::launch(&stream, &x, &gains, stream.borrow_mut(&mut y).unwrap()).unwrap();
     assert_error(stream.synchronize(), ErrorKind::KernelFault, &["`weigh_bins` panicked"]);
+}
+
+fn a_graph_replays_a_launch_and_a_plan(_: &Device) {
+    const LEN: usize = 512 * 1024;
+    let context = CudaContext::new(0).unwrap();
+    let (theirs, device) = (context.new_stream().unwrap(), Device::from_cudarc(&context).unwrap());
+    let stream = CudarcStream::new(&device, &theirs).unwrap();
+    let plan = Plan::<Complex<f32>>::new(&device, &Transform::c2c(&[LEN]).in_place()).unwrap();
+    assert!(plan.scratch_bytes() > 0);
+    let (mut impulses, mut spectrum) = (device.zeros(LEN).unwrap(), device.zeros(LEN).unwrap());
+    let work = |impulses: &Buffer<_>, spectrum: &mut Buffer<_>| {
+        there_and_back::launch(&stream, impulses, 1, &mut *spectrum).unwrap();
+        plan.run_in_place(&stream, spectrum).unwrap();
+    };
+    // A first run compiles, allocates scratch and waits for other streams, none of which a graph can hold.
+    work(&impulses, &mut spectrum);
+    theirs.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL).unwrap();
+    work(&impulses, &mut spectrum);
+    let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+    let graph = theirs.end_capture(flags).unwrap().unwrap();
+    for height in [1.0, 2.0] {
+        impulses.slice_mut(..1).unwrap().copy_from(&[Complex::from(height)]).unwrap();
+        graph.launch().unwrap();
+        let error = spectrum.download().unwrap().iter().map(|z| (z / 512.0 - height).norm_sqr()).sum::<f32>();
+        assert!((error / LEN as f32).sqrt() < 1e-6 * height, "{error}");
+    }
 }

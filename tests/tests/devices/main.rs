@@ -2,13 +2,23 @@
 //!
 //! Without a card, the `cuda::` tests are reported as ignored; `--include-ignored` makes that a failure.
 
+mod callbacks;
+mod clusters;
+mod collectives;
+mod conversions;
+mod ept_lists;
 mod errors;
 mod fused;
+mod half;
 mod hand_written;
 mod interop;
+mod maths;
 mod pitfalls;
 mod streams;
+mod totals;
 mod transforms;
+mod view_model;
+mod views;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -57,6 +67,9 @@ macro_rules! add {
 }
 
 fn main() -> ExitCode {
+    let cache = tempfile::tempdir().unwrap();
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::set_var("FFT_KERNEL_CACHE_DIR", cache.path()) };
     // Held to the end, so that the card's context is made once.
     let gpu = Device::cuda(0);
     let absent = gpu.as_ref().is_err_and(|error| error.kind() == ErrorKind::NoDevice);
@@ -65,8 +78,17 @@ fn main() -> ExitCode {
         transforms::register,
         pitfalls::register,
         fused::register,
+        views::register,
+        conversions::register,
+        collectives::register,
+        totals::register,
+        maths::register,
+        clusters::register,
+        half::register,
         hand_written::register,
         interop::register,
+        callbacks::register,
+        ept_lists::register,
         errors::register,
         streams::register,
     ] {

@@ -1,9 +1,10 @@
-//! Buffers order their own uses between streams.
+//! Buffers and pinned memory order their own uses between streams, and events order the rest.
 
-use fft_kernel::{Complex, Device, ErrorKind};
+use fft_kernel::{Buffer, Complex, Device, ErrorKind, Stream};
 use fft_tests::kernels::faulty::weigh_bins;
 use fft_tests::kernels::pitfalls::{fill_with_ones, in_place, there_and_back};
 
+use crate::errors::assert_error;
 use crate::{Suite, add};
 
 pub fn register(suite: &mut Suite) {
@@ -11,6 +12,10 @@ pub fn register(suite: &mut Suite) {
         a_reader_waits_for_the_writer_and_a_writer_for_the_readers,
         threads_with_their_own_streams_keep_their_own_results,
         a_fault_reaches_whoever_uses_the_results,
+        pinned_memory_waits_for_its_copies,
+        a_copy_must_fit_its_pinned_memory,
+        events_order_and_time_work,
+        a_fault_reaches_events_and_pinned_memory,
     }
 }
 
@@ -57,4 +62,74 @@ fn a_fault_reaches_whoever_uses_the_results(device: &Device) {
     assert_eq!(c.download().unwrap_err().kind(), ErrorKind::KernelFault);
     assert_eq!(faulty.synchronize().unwrap_err().kind(), ErrorKind::KernelFault);
     assert_eq!(device.synchronize(), Ok(()));
+}
+
+/// Queues a long kernel, so that whatever does not wait would overtake what follows it.
+fn hold_up(device: &Device, stream: &Stream) -> [Buffer<Complex<f32>>; 2] {
+    let [from, mut to] = [(); 2].map(|()| device.zeros(512).unwrap());
+    there_and_back::launch(stream, &from, if device.is_gpu() { 300 } else { 1 }, &mut to).unwrap();
+    [from, to]
+}
+
+fn pinned_memory_waits_for_its_copies(device: &Device) {
+    let [slow, quick] = [(); 2].map(|()| device.stream().unwrap());
+    let [mut staged, mut fetched] = [(); 2].map(|()| device.pinned::<u32>(1000).unwrap());
+    let [mut first, mut second] = [(); 2].map(|()| device.zeros(990).unwrap());
+    assert_eq!(staged.as_slice().unwrap(), [0; 1000]);
+    staged.as_mut_slice().unwrap().iter_mut().zip(0..).for_each(|(item, n)| *item = n);
+
+    let _held = hold_up(device, &slow);
+    slow.copy_in(&staged, 10, &mut first).unwrap();
+    staged.as_mut_slice().unwrap().fill(7);
+    let _held = hold_up(device, &slow);
+    slow.copy_out(&first, &mut fetched, 3).unwrap();
+    quick.copy_in(&fetched, 3, &mut second).unwrap();
+    assert_eq!(second.download().unwrap(), Vec::from_iter(10..1000));
+
+    let _held = hold_up(device, &slow);
+    slow.copy_in(&staged, 0, &mut first).unwrap();
+    quick.copy_out(&second, &mut staged, 0).unwrap();
+    assert_eq!(staged.as_slice().unwrap(), Vec::from_iter((10..1000).chain([7; 10])));
+    let _held = hold_up(device, &slow);
+    slow.copy_in(&fetched, 0, &mut second).unwrap();
+    drop(fetched);
+    assert_eq!(first.download().unwrap(), [7; 990]);
+    assert_eq!(second.download().unwrap(), Vec::from_iter([0; 3].into_iter().chain(10..997)));
+}
+
+fn a_copy_must_fit_its_pinned_memory(device: &Device) {
+    let (stream, mut pinned, mut buffer) =
+        (device.stream().unwrap(), device.pinned::<u8>(8).unwrap(), device.zeros(5).unwrap());
+    assert_error(
+        stream.copy_in(&pinned, 4, &mut buffer),
+        ErrorKind::InvalidInput,
+        &["copy in 5 items", "has 8", "item 4"],
+    );
+    assert_error(stream.copy_out(&buffer, &mut pinned, usize::MAX), ErrorKind::InvalidInput, &["copy out 5 items"]);
+    let foreign = Device::cpu().pinned(8).unwrap();
+    assert_error(stream.copy_in(&foreign, 0, &mut buffer), ErrorKind::WrongDevice, &["the pinned memory"]);
+    assert_error(device.pinned::<f32>(1 << 62), ErrorKind::OutOfMemory, &["18446744073709551616 bytes"]);
+    stream.copy_in(&device.pinned(0).unwrap(), 0, buffer.slice_mut(..0).unwrap()).unwrap();
+}
+
+fn events_order_and_time_work(device: &Device) {
+    let [slow, quick] = [(); 2].map(|()| device.stream().unwrap());
+    let start = slow.record().unwrap();
+    let _held = hold_up(device, &slow);
+    let end = slow.record().unwrap();
+    quick.wait_for(&end).unwrap();
+    quick.record().unwrap().synchronize().unwrap();
+    assert_eq!(end.is_done(), Ok(true));
+    assert!(!end.since(&start).unwrap().is_zero() && start.since(&end).unwrap().is_zero());
+    assert_error(Device::cpu().stream().unwrap().wait_for(&end), ErrorKind::WrongDevice, &["the event"]);
+}
+
+fn a_fault_reaches_events_and_pinned_memory(device: &Device) {
+    let (stream, mut pinned) = (device.stream().unwrap(), device.pinned(512).unwrap());
+    let ([x, mut y], gains) = ([(); 2].map(|()| device.zeros::<Complex<f32>>(512).unwrap()), device.zeros(1).unwrap());
+    weigh_bins::launch(&stream, &x, &gains, &mut y).unwrap();
+    assert_error(stream.record().unwrap().synchronize(), ErrorKind::KernelFault, &["`weigh_bins` panicked"]);
+    weigh_bins::launch(&stream, &x, &gains, &mut y).unwrap();
+    stream.copy_out(&y, &mut pinned, 0).unwrap();
+    assert_error(pinned.as_slice(), ErrorKind::KernelFault, &["`weigh_bins` panicked"]);
 }

@@ -87,3 +87,30 @@ fn a_wrong_path_in_the_build_call_is_explained() {
         assert_has(&project.only_error(), &[&format!("fft-build cannot compile {path}"), cause]);
     }
 }
+
+#[test]
+fn a_callback_cannot_panic_in_a_function_that_is_not_inlined() {
+    let project = Project::new("callback");
+    let callback =
+        "#[fft_callback] pub fn weigh([n]: [usize; 1], x: f32, weights: &[f32]) -> f32 { x * item(weights, n) }";
+    let helper = "#[inline(never)] fn item(items: &[f32], n: usize) -> f32 { items[n] }";
+    project.edit("src/kernels.rs", "prelude::*;", &format!("prelude::*; {callback} {helper}"));
+    assert_has(&project.only_error(), &["calls a function that can panic and is not inlined", "kernels.rs:2:"]);
+}
+
+#[test]
+fn a_rule_that_a_constant_checks_is_reported_at_its_kernel() {
+    let project = Project::new("rules");
+    let kernels = std::fs::read_to_string(project.folder.join("src/kernels.rs")).unwrap();
+    for (options, output, fragment, rule) in [
+        ("size = 64, ty = r2c, dir = both", "Output", "fft.inverse(x.map(|_, x| Complex::from(x)))", "a row of bins"),
+        ("size = 64, ty = r2c", "Output", "x.gather_to::<65, _>(|_, row| row.get(0))", "at most as many items"),
+        ("size = 65536, dir = forward", "Output", "x.gather(|_, row| row.get(0))", "in one block, not a cluster"),
+        ("size = 64, ty = r2c", "Sum", "x", "state their length"),
+    ] {
+        let head = format!("#[fft_kernel({options})]\npub fn wrong(fft: Fft, x: Input<f32>, y: {output}<f32>)");
+        project
+            .write("src/kernels.rs", &format!("{kernels}{head} {{ let x = fft.load(x); fft.store(y, {fragment}); }}"));
+        assert_has(&project.only_error(), &["in `kernels::wrong`: ", rule, "--> src/kernels.rs:16:8"]);
+    }
+}

@@ -1,0 +1,204 @@
+//! Run-time plans beside cuFFT's, whose results they must have.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use cudarc::driver::{DevicePtr, result};
+use fft_kernel::{Buffer, Complex, Device, Plan, PlanItem, Planner};
+use fft_oracle::{Complex64, Item, Precision, Transform, fftw_error, narrow, poison, relative_error, widen};
+
+use crate::cufft::{self, Batch};
+use crate::peers::Buffers;
+use crate::race::Track;
+use crate::tables::{CUFFT, header};
+use crate::timing::medians;
+use crate::workload::POINTS;
+
+const TUNING: Duration = Duration::from_secs(3);
+/// The noise repeats after so many items, which is a prime.
+const NOISE_PERIOD: usize = 1_000_003;
+/// So many items at each end of the results are compared.
+const COMPARED: usize = 1 << 18;
+/// The distance between the results, over FFTW's error. Most of it may be cuFFT's.
+const AGREEMENT: f64 = 10.0;
+
+const COLUMNS: [&str; 8] =
+    ["Shape", "Passes", "Untuned", "Tuned", CUFFT, "Speed-up", "Planning, ms", "From the cache, ms"];
+
+struct Case {
+    transform: Transform,
+    precision: Precision,
+    shape: Vec<usize>,
+    arrays: usize,
+}
+
+pub fn large_shapes(track: &Track) -> Result<()> {
+    header("Plans for C2C f32: time over the copy's", &COLUMNS);
+    let shapes: [&[usize]; 8] =
+        [&[1 << 20], &[1 << 24], &[128_521], &[128; 2], &[600; 2], &[1024; 2], &[2160, 3840], &[256; 3]];
+    shapes.into_iter().try_for_each(|shape| Case::new(Transform::Forward, Precision::F32, shape).race(track).map(drop))
+}
+
+pub fn sample(track: &Track) -> Result<()> {
+    header("Plans for a sample of shapes: time over the copy's", &COLUMNS);
+    let (mut random, complex) =
+        (fastrand::Rng::with_seed(1), |shape| Case::new(Transform::Forward, Precision::F32, shape));
+    let added = [complex(&[8192; 2]), Case { arrays: 1, ..complex(&[4096]) }];
+    let cases = (0..40).map(|number| Case::random(&mut random, 1 + number % 3)).chain(added);
+    let gains = cases.map(|case| case.race(track)).collect::<Result<Vec<_>>>()?;
+    let mean = (gains.iter().map(|gain| gain.ln()).sum::<f64>() / gains.len() as f64).exp();
+    let least = gains.iter().copied().fold(f64::INFINITY, f64::min);
+    println!("\nThe speed-up's geometric mean is {mean:.2}, and its least is {least:.2}.");
+    Ok(())
+}
+
+impl Case {
+    /// With as many arrays as fill a launch.
+    fn new(transform: Transform, precision: Precision, shape: &[usize]) -> Self {
+        let points = if precision == Precision::F64 { POINTS / 2 } else { POINTS };
+        Self { transform, precision, shape: shape.into(), arrays: (points / shape.iter().product::<usize>()).max(1) }
+    }
+
+    /// Its lengths are spread evenly in their logarithms. A third are powers of two, half are smooth, and a sixth are any.
+    fn random(random: &mut fastrand::Rng, axes: usize) -> Self {
+        let transform = [Transform::Forward, Transform::Forward, Transform::R2c, Transform::C2r][random.usize(..4)];
+        let precision = if random.u8(..4) == 0 { Precision::F64 } else { Precision::F32 };
+        let (family, [least, most]) = (random.u8(..6), [[12.0, 23.0], [5.0, 12.0], [4.0, 8.3]][axes - 1]);
+        let is_smooth = |len: &usize| [2, 3, 5, 7].iter().fold(*len, |rest, &prime| without(rest, prime)) == 1;
+        let length = |_| {
+            let bits: f64 = least + (most - least) * random.f64();
+            match family {
+                0 | 1 => 1 << bits.round() as u32,
+                2..=4 => (bits.exp2() as usize..).find(is_smooth).expect("they do not end"),
+                _ => bits.exp2() as usize,
+            }
+        };
+        Self::new(transform, precision, &Vec::from_iter((0..axes).map(length)))
+    }
+
+    fn description(&self, transform: Transform) -> fft_kernel::Transform {
+        let shape = [&[self.arrays], &self.shape[..]].concat();
+        let whole = match transform {
+            Transform::R2c => fft_kernel::Transform::r2c(&shape),
+            Transform::C2r => fft_kernel::Transform::c2r(&shape),
+            _ => fft_kernel::Transform::c2c(&shape),
+        };
+        whole.axes(&Vec::from_iter(1..shape.len()))
+    }
+
+    /// Prints a row, and gives the tuned plan's speed-up.
+    fn race(&self, track: &Track) -> Result<f64> {
+        macro_rules! in_precision {
+            ($real:ty) => {
+                match self.transform {
+                    Transform::R2c => self.race_on::<$real, Complex<$real>>(track, self.signal(&track.device)?),
+                    Transform::C2r => {
+                        self.race_on::<Complex<$real>, $real>(track, self.spectrum::<$real, _>(&track.device)?)
+                    }
+                    _ => self.race_on::<Complex<$real>, Complex<$real>>(track, self.signal(&track.device)?),
+                }
+            };
+        }
+        if self.precision == Precision::F64 { in_precision!(f64) } else { in_precision!(f32) }
+    }
+
+    fn signal<T: Item>(&self, device: &Device) -> Result<Buffer<T>> {
+        let noise = narrow::<T>(&Transform::Forward.random_rows(NOISE_PERIOD, 1, self.precision, 1));
+        let len = self.arrays * self.shape.iter().product::<usize>();
+        Ok(device.upload(&noise.repeat(len.div_ceil(NOISE_PERIOD))[..len])?)
+    }
+
+    /// That of a real signal, since cuFFT's result is undefined for any other.
+    fn spectrum<R: Item + PlanItem, C: Item + PlanItem>(&self, device: &Device) -> Result<Buffer<C>> {
+        let forward = self.description(Transform::R2c);
+        let mut bins = device.upload(&poison(forward.output_shape().iter().product()))?;
+        Plan::<R, C>::new(device, &forward)?.run(device, &self.signal(device)?, &mut bins)?;
+        Ok(bins)
+    }
+
+    fn race_on<I: Item + PlanItem, O: Item + PlanItem>(&self, track: &Track, input: Buffer<I>) -> Result<f64> {
+        let (Track { device, peers }, description, cache) =
+            (track, self.description(self.transform), tempfile::tempdir()?);
+        let planner = || Planner::new(device).cache(Some(cache.path()));
+        let timed = |planner: Planner| {
+            let start = Instant::now();
+            planner.plan::<I, O>(&description).map(|plan| (plan, 1e3 * start.elapsed().as_secs_f64()))
+        };
+        let ((untuned, planning), _, (tuned, reading)) =
+            (timed(planner())?, timed(planner().tune(TUNING))?, timed(planner())?);
+
+        let poisoned = poison::<O>(description.output_shape().iter().product());
+        let bytes = [input.len() * size_of::<I>(), size_of_val(&poisoned[..])];
+        let memory = bytes.map(|_| peers.stream.alloc_zeros::<u8>(bytes[0].max(bytes[1])));
+        let memory = memory.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let [from, to] = [0, 1].map(|end| memory[end].device_ptr(&peers.stream).0);
+        let &Self { transform, precision, ref shape, arrays } = self;
+        let batch = Batch { transform, precision, shape: shape.clone(), rows: arrays, input_distance: None };
+        let (theirs, copy) =
+            (cufft::Plan::new(&peers.stream, &batch, Vec::new())?, peers.copy((bytes[0] + bytes[1]) / 2));
+
+        let compared = COMPARED.min(poisoned.len());
+        let (starts, mut expected) = ([0, poisoned.len() - compared], poison::<O>(2 * compared));
+        // SAFETY: the memory has the plan's types and arrays, and each step is waited for.
+        unsafe {
+            device.synchronize()?;
+            result::memcpy_htod_sync(from, &input.download()?)?;
+            device.synchronize()?;
+            theirs.run(from, to)?;
+            device.synchronize()?;
+            for (start, part) in starts.into_iter().zip(expected.chunks_mut(compared)) {
+                result::memcpy_dtoh_sync(part, to + (start * size_of::<O>()) as u64)?;
+            }
+        }
+        let mut output = device.upload(&poisoned)?;
+        for plan in [&untuned, &tuned] {
+            starts
+                .iter()
+                .try_for_each(|&start| output.slice_mut(start..start + compared)?.copy_from(&poisoned[..compared]))?;
+            plan.run(device, &input, &mut output)?;
+            let [first, last] = starts.map(|start| output.slice(start..start + compared)?.download());
+            self.check(&widen(&[first?, last?].concat()), &widen(&expected))?;
+        }
+
+        let times = medians(4, |contender, launches| {
+            for _ in 0..launches {
+                match contender {
+                    0 | 1 => [&untuned, &tuned][contender].run(device, &input, &mut output)?,
+                    // SAFETY: as above.
+                    2 => unsafe { theirs.run(from, to) }?,
+                    _ => copy(Buffers { input: from, output: to, filter: 0 })?,
+                }
+            }
+            Ok(device.synchronize()?)
+        })?;
+        let ratios = Vec::from_iter(times[..3].iter().map(|time| format!("{:.2}", time / times[3]))).join(" | ");
+        let gain = times[2] / times[1];
+        println!("| {self} | {} | {ratios} | {gain:.2} | {planning:.0} | {reading:.1} |", tuned.passes());
+        Ok(gain)
+    }
+
+    fn check(&self, ours: &[Complex64], theirs: &[Complex64]) -> Result<()> {
+        let fftws = self.shape.iter().map(|&len| fftw_error(len, self.precision).powi(2)).sum::<f64>().sqrt();
+        let distance = relative_error(ours, theirs);
+        ensure!(distance <= AGREEMENT * fftws, "{self}: the results are {distance:.2e} apart");
+        Ok(())
+    }
+}
+
+fn without(len: usize, prime: usize) -> usize {
+    if len.is_multiple_of(prime) { without(len / prime, prime) } else { len }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.transform {
+            Transform::R2c => "R2C ",
+            Transform::C2r => "C2R ",
+            _ => "",
+        };
+        let shape = Vec::from_iter(self.shape.iter().map(usize::to_string)).join(" × ");
+        let precision = if self.precision == Precision::F64 { ", f64" } else { "" };
+        write!(f, "{kind}{shape}{precision}{}", if self.arrays == 1 { ", one array" } else { "" })
+    }
+}

@@ -1,0 +1,38 @@
+//! Compiled for the host and again for the GPU.
+
+use fft_kernel::prelude::*;
+
+pub const TRIALS: u32 = 1000;
+
+/// Of the crest factor: a signal's peak over its root mean square.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Statistics {
+    pub mean: f32,
+    pub deviation: f32,
+    pub worst: f32,
+}
+
+/// An angle from −π to π, as a hash of a counter. So it needs no state, and any thread can draw any number.
+pub fn phase(seed: u32, row: usize, trial: u32, bin: usize) -> f32 {
+    let stir = |x: u32| (x ^ x >> 16).wrapping_mul(0x9E37_79B1);
+    let draw = stir(stir(stir(stir(seed) ^ row as u32) ^ (trial << 9 | bin as u32)));
+    stir(draw) as i32 as f32 * (core::f32::consts::PI / 2_147_483_648.0)
+}
+
+/// Row r sums 4 · (r + 1) tones of random phase, a thousand times. It reads nothing, and writes twelve bytes.
+#[fft_kernel(size = 512, ty = c2r)]
+pub fn crest_factors(fft: Fft, seed: u32, statistics: Output<Statistics, 1>) {
+    let tones = 1..=4 * (fft.row() + 1);
+    let (mut mean, mut squares, mut worst) = (0.0, 0.0, 0.0_f32);
+    for trial in 0..TRIALS {
+        let tone = |k| math::fast::cis(phase(seed, fft.row(), trial, k));
+        let signal = fft.inverse(fft.bins(|k| if tones.contains(&k) { tone(k) } else { Complex::ZERO }));
+        let crest = signal.map(|_, x| x.abs()).max() / (signal.map(|_, x| x * x).sum() / 512.0).sqrt();
+        // Welford's update, which does not cancel.
+        let step = crest - mean;
+        mean += step / (trial + 1) as f32;
+        (squares, worst) = (squares + step * (crest - mean), worst.max(crest));
+    }
+    fft.store_one(statistics, Statistics { mean, deviation: (squares / TRIALS as f32).sqrt(), worst });
+}

@@ -1,0 +1,53 @@
+//! The `fft-kernel` command.
+
+mod case;
+mod doctor;
+mod explain;
+mod picture;
+mod precompile;
+mod transform;
+mod tune;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Checks a machine for fft-kernel, works with its run-time plans, and transforms NumPy's files.
+#[derive(Parser)]
+#[command(name = "fft-kernel", version, after_help = "FFT_KERNEL_DEVICE chooses the device: cpu, cuda or cuda:N.")]
+enum Command {
+    /// Check the driver, the cards and rust-src, and say how to mend what is missing
+    Doctor,
+    /// Show the stages, exchanges, bank conflicts and resources of a kernel or a plan
+    Explain(explain::Arguments),
+    /// Time a plan's candidates, and keep the best in the tuning cache
+    Tune(tune::Arguments),
+    /// Make a database of kernels for the cases that a CSV file lists
+    Precompile(precompile::Arguments),
+    /// Transform an NPY file, as NumPy and SciPy do
+    Transform(transform::Arguments),
+}
+
+fn main() -> ExitCode {
+    let report = match Command::parse() {
+        Command::Doctor => doctor::run(),
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Tune(arguments) => tune::run(arguments),
+        Command::Precompile(arguments) => precompile::run(arguments),
+        Command::Transform(arguments) => transform::run(arguments),
+    };
+    report
+        .and_then(print)
+        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// A reader that has had enough, such as `head`, is no error.
+fn print(report: String) -> Result<()> {
+    match std::io::stdout().write_all(report.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,83 @@
+//! Reading any item of a row, through shared memory.
+
+use bytemuck::Pod;
+
+use crate::description::Description;
+use crate::fragment::Fragment;
+use crate::memory::wide_align;
+use crate::scratch::Scratch;
+use crate::shape::{Items, Shape, item};
+use crate::transfer::for_slots;
+
+/// All items of a row, during a [`Fragment::gather`].
+pub struct Row<T: Copy, S: Shape> {
+    own: Fragment<T, S>,
+    scratch: Scratch<T, S::Of>,
+}
+
+impl<T: Pod, S: Shape> Row<T, S> {
+    /// The item with this number, or zero past the row's end.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> T {
+        // SAFETY: the item is in the row. `share` has checked that the scratch holds it, unless a thread has it all.
+        unsafe {
+            match index < S::LEN {
+                true if S::Of::STRIDE == 1 => self.own.get_unchecked(index),
+                true => self.scratch.read(index as u32),
+                false => T::zeroed(),
+            }
+        }
+    }
+}
+
+impl<T: Pod, S: Shape> Fragment<T, S> {
+    /// Makes each item anew, from its number and the whole row. It is collective, and `f` may not be.
+    ///
+    /// The row passes through the transform's shared memory, so it must be in one block, and no larger than a row of
+    /// the signal or of its N/2 + 1 bins.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn gather<U: Copy>(self, mut f: impl FnMut(usize, &Row<T, S>) -> U) -> Fragment<U, S> {
+        let row = self.share();
+        Fragment::from_index(self.fft, |index| f(index, &row))
+    }
+
+    /// The same for a new row of `LEN` items, at most the transform's size.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn gather_to<const LEN: usize, U: Copy>(
+        self,
+        mut f: impl FnMut(usize, &Row<T, S>) -> U,
+    ) -> Fragment<U, Items<S::Of, LEN>> {
+        let row = self.share();
+        Fragment::from_index(self.fft, |index| f(index, &row))
+    }
+
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    fn share(self) -> Row<T, S> {
+        const {
+            assert!(S::Of::BLOCKS_PER_FFT == 1, "a gather or an overlap-add needs its row in one block, not a cluster");
+            assert!(
+                S::Of::STRIDE == 1 || Scratch::<T, S::Of>::holds(S::LEN),
+                "a gather or an overlap-add needs room for its row in the transform's shared memory: \
+                 use smaller items, or leave out `sm`"
+            );
+        }
+        let (scratch, lane) = (Scratch::new(self.fft), self.fft.lane());
+        if S::Of::STRIDE > 1 {
+            scratch.barrier();
+            // SAFETY: the scratch holds the row, and a paired shape has an even length.
+            for_slots::<S>(lane, |slot| unsafe {
+                let index = item::<S>(lane, slot) as u32;
+                match S::PAIRED && wide_align::<[T; 2]>() <= S::Of::CELL_BYTES {
+                    true if slot % 2 == 1 => {}
+                    true => scratch.write(index, [self.get_unchecked(slot), self.get_unchecked(slot + 1)]),
+                    false => scratch.write(index, [self.get_unchecked(slot)]),
+                }
+            });
+            scratch.barrier();
+        }
+        Row { own: self, scratch }
+    }
+}

@@ -1,0 +1,166 @@
+//! The maths that `core` lacks.
+//!
+//! The free functions are the same code on every device, and give the same bits, except those in [`fast`]. The prelude
+//! also supplies them as methods; on the host `std`'s methods of the same names win, so those agree only to the error
+//! bounds. A bound is in units in the last place (ulp), for `f32` and `f64`, over all arguments.
+
+mod circular;
+pub mod complex;
+mod exponential;
+pub mod fast;
+mod format;
+
+use half::f16;
+
+pub use crate::number::{Cast, Scalar, cast};
+use crate::scalar::Real;
+use crate::sealed::Sealed;
+use crate::target::Float;
+pub use complex::ComplexMath;
+
+/// An argument of a method of `f16`, as the method of `f32` takes it.
+trait Widened<T> {
+    fn widened(self) -> T;
+}
+
+impl Widened<f32> for f16 {
+    #[inline(always)]
+    fn widened(self) -> f32 {
+        cast(self)
+    }
+}
+
+impl Widened<i32> for i32 {
+    #[inline(always)]
+    fn widened(self) -> i32 {
+        self
+    }
+}
+
+macro_rules! real_math {
+    ($(#[$doc:meta] fn $name:ident($x:ident $(, $argument:ident: $type:ty as $free:ty)*) $body:block)*) => {
+        /// `std`'s floating-point methods, for kernels.
+        pub trait RealMath: Copy + Sealed {
+            $(#[$doc] fn $name(self $(, $argument: $type)*) -> Self;)*
+
+            /// The sine and the cosine.
+            fn sin_cos(self) -> (Self, Self);
+        }
+
+        real_math!(@impl f32, $($name($x $(, $argument: $type)*) $body)*);
+        real_math!(@impl f64, $($name($x $(, $argument: $type)*) $body)*);
+
+        /// Computed in `f32`, and rounded again.
+        impl RealMath for f16 {
+            $(#[inline]
+            fn $name(self $(, $argument: $type)*) -> Self {
+                cast(<f32 as RealMath>::$name(self.widened() $(, $argument.widened())*))
+            })*
+
+            #[inline]
+            fn sin_cos(self) -> (Self, Self) {
+                let (sin, cos) = circular::sin_cos::<f32>(self.widened());
+                (cast(sin), cast(cos))
+            }
+        }
+
+        $(
+            #[$doc]
+            #[inline]
+            pub fn $name<R: Real>($x: R $(, $argument: $free)*) -> R {
+                RealMath::$name($x $(, $argument)*)
+            }
+        )*
+    };
+    (@impl $real:ty, $($name:ident($x:ident $(, $argument:ident: $type:ty)*) $body:block)*) => {
+        impl RealMath for $real {
+            $(#[inline]
+            fn $name(self $(, $argument: $type)*) -> Self {
+                let $x = self;
+                $body
+            })*
+
+            #[inline]
+            fn sin_cos(self) -> (Self, Self) {
+                circular::sin_cos(self)
+            }
+        }
+    };
+}
+
+real_math! {
+    /// The square root, rounded once.
+    fn sqrt(x) { Float::root(x) }
+    /// x · a + b, rounded once.
+    fn mul_add(x, a: Self as R, b: Self as R) { Float::fused(x, a, b) }
+    /// The nearest whole number that is not greater.
+    fn floor(x) { Float::round_down(x) }
+    /// The nearest whole number that is not less.
+    fn ceil(x) { -Float::round_down(-x) }
+    /// The whole part.
+    fn trunc(x) { Float::round_down(x.abs()).copysign(x) }
+    /// The nearest whole number, away from zero at a tie.
+    fn round(x) { Float::round_down(x.abs() + Self::next_down(0.5)).copysign(x) }
+    /// e to the power of x, within 1 ulp.
+    fn exp(x) { exponential::exp(x) }
+    /// 2 to the power of x, within 2 ulp.
+    fn exp2(x) { exponential::exp2(x) }
+    /// The natural logarithm, within 1 ulp.
+    fn ln(x) { exponential::ln(x) }
+    /// The logarithm to base 2, within 2 ulp.
+    fn log2(x) { exponential::log2(x) }
+    /// The logarithm to base 10, within 2 ulp.
+    fn log10(x) { exponential::log10(x) }
+    /// x to the power of `n`, within 1 ulp.
+    fn powf(x, n: Self as R) { libm::Libm::<Self>::pow(x, n) }
+    /// x to a whole power, by repeated squaring.
+    fn powi(x, n: i32 as i32) {
+        let (mut power, mut square, mut bits) = (1.0, x, n.unsigned_abs());
+        while bits != 0 {
+            power = if bits & 1 == 1 { power * square } else { power };
+            (square, bits) = (square * square, bits >> 1);
+        }
+        if n < 0 { 1.0 / power } else { power }
+    }
+    /// The sine, within 2 ulp.
+    fn sin(x) { circular::sin_cos(x).0 }
+    /// The cosine, within 2 ulp.
+    fn cos(x) { circular::sin_cos(x).1 }
+    /// The tangent, within 4 ulp.
+    fn tan(x) {
+        let (sin, cos) = circular::sin_cos(x);
+        sin / cos
+    }
+    /// The hyperbolic sine, within 2 ulp.
+    fn sinh(x) { exponential::sinh_cosh(x).0 }
+    /// The hyperbolic cosine, within 2 ulp.
+    fn cosh(x) { exponential::sinh_cosh(x).1 }
+    /// The hyperbolic tangent, within 3 ulp.
+    fn tanh(x) {
+        let (sinh, cosh) = exponential::sinh_cosh(x.clamp(-20.0, 20.0));
+        sinh / cosh
+    }
+    /// The angle of the point (x, y), within 2 ulp.
+    fn atan2(y, x: Self as R) { circular::atan2(y, x) }
+    /// √(x² + y²), within 1.1 ulp, and without overflow on the way.
+    fn hypot(x, y: Self as R) {
+        // Powers of two, so scaling is exact. They bring any finite value's square into the normal range.
+        let (large, step) = const {
+            let (large, step) = if Self::MAX_EXP == 128 { (50, 90) } else { (450, 600) };
+            (Self::from_bits(((Self::MAX_EXP - 1 + large) as u64 * (1 << (Self::MANTISSA_DIGITS - 1))) as _),
+             Self::from_bits(((Self::MAX_EXP - 1 + step) as u64 * (1 << (Self::MANTISSA_DIGITS - 1))) as _))
+        };
+        let greater = x.abs().max(y.abs());
+        let (scale, unscale) =
+            if greater > large { (1.0 / step, step) } else if greater < 1.0 / large { (step, 1.0 / step) } else { (1.0, 1.0) };
+        // The smaller square is the one that is rounded.
+        let (x, y) = if x.abs() > y.abs() { (x * scale, y * scale) } else { (y * scale, x * scale) };
+        if greater == Self::INFINITY { greater } else { Float::root(Float::fused(x, x, y * y)) * unscale }
+    }
+}
+
+/// The sine and the cosine, for little more than the cost of one.
+#[inline]
+pub fn sin_cos<R: Real>(x: R) -> (R, R) {
+    RealMath::sin_cos(x)
+}

@@ -1,0 +1,196 @@
+//! Combining a row's items into one value, which all its threads get.
+//!
+//! The order is fixed, so the bits are the same in every run and on every device. Each thread first combines its own
+//! items. Then runs of lanes that agree grow, by shuffles while they are within a warp and by shared memory after.
+
+use core::ops::Add;
+
+use bytemuck::Pod;
+
+use crate::array::Array;
+use crate::description::Description;
+use crate::fft::Fft;
+use crate::fragment::Fragment;
+use crate::number::Scalar;
+use crate::scratch::{Scratch, WARP_THREADS};
+use crate::shape::{Shape, item};
+use crate::thread::shuffle;
+use crate::transfer::for_slots;
+
+/// Values that each thread reads after one pair of barriers.
+const FAN_IN: usize = 32;
+
+impl<T: Pod, S: Shape> Fragment<T, S> {
+    /// The sum of the row's items.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn sum(self) -> T
+    where
+        T: Add<Output = T>,
+    {
+        self.reduce(T::zeroed(), |a, b| a + b)
+    }
+
+    /// The row's greatest item, or NaN if there is one, as in NumPy.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn max(self) -> T
+    where
+        T: Scalar,
+    {
+        self.reduce(T::LEAST, |a, b| if a >= b || is_nan(a) { a } else { b })
+    }
+
+    /// The number of the first item that is the [`max`](Self::max), and its value.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn argmax(self) -> (usize, T)
+    where
+        T: Scalar,
+    {
+        let (max, last) = (self.max(), S::LEN as u32 - 1);
+        let candidates = Fragment::<u32, S>::build(self.fft, |slot| match self.get(slot) {
+            Some(value) if value == max || is_nan(value) => item::<S>(self.fft.lane(), slot) as u32,
+            _ => last,
+        });
+        (candidates.reduce(last, u32::min) as usize, max)
+    }
+
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    fn reduce(self, neutral: T, combine: impl Fn(T, T) -> T) -> T {
+        const {
+            let fits = S::Of::STRIDE == 1 || size_of::<T>() <= 16 && Scratch::<T, S::Of>::holds(block_lanes::<S::Of>());
+            assert!(fits, "`sum` takes items of up to 16 bytes");
+        }
+        // Two chains halve the wait, and the rounding error.
+        let mut own = [neutral; 2];
+        for_slots::<S>(self.fft.lane(), |slot| {
+            // SAFETY: the slot's item is in the row.
+            own[slot % 2] = combine(own[slot % 2], unsafe { self.get_unchecked(slot) })
+        });
+        let own = combine(own[0], own[1]);
+        if S::Of::STRIDE == 1 {
+            return own;
+        }
+        let scratch = Scratch::new(self.fft);
+        // SAFETY: the scratch holds a value for each lane in the block.
+        unsafe { over_cluster(&scratch, over_block(self.fft, &scratch, own, &combine), &combine) }
+    }
+}
+
+impl<K: Description> Fft<K> {
+    /// Whether `condition` holds in any thread of the block, or of the cluster. All get the same answer, so a loop
+    /// that ends on it may hold transforms. It is collective. Threads without a row have no say.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn any(self, condition: bool) -> bool {
+        let in_block = self.thread.at_caller().block_any(condition & self.has_row);
+        // SAFETY: in a cluster, the scratch has several bytes for each of a block's 32 or more lanes.
+        unsafe { over_cluster(&Scratch::new(self), u32::from(in_block), |a, b| a | b) != 0 }
+    }
+
+    /// Whether it holds in all of them.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    pub fn all(self, condition: bool) -> bool {
+        !self.any(!condition)
+    }
+}
+
+#[inline(always)]
+fn is_nan<T: PartialOrd>(value: T) -> bool {
+    value.partial_cmp(&value).is_none()
+}
+
+/// A row's threads in one block.
+const fn block_lanes<K: Description>() -> usize {
+    K::STRIDE / K::BLOCKS_PER_FFT
+}
+
+/// # Safety
+/// The scratch holds a value for each of the row's lanes in the block.
+#[inline(always)]
+unsafe fn over_block<T: Pod, K: Description>(
+    fft: Fft<K>,
+    scratch: &Scratch<T, K>,
+    mut value: T,
+    combine: impl Fn(T, T) -> T,
+) -> T {
+    let index = scratch.thread.thread_idx()[0];
+    let lane = if K::BLOCKS_PER_FFT > 1 { index } else { fft.lane() };
+    // Two rounds reach the 1024 threads that a block can have.
+    if fft.across {
+        // SAFETY: the caller's duty.
+        return unsafe { round(scratch, lane, FAN_IN, round(scratch, lane, 1, value, &combine), &combine) };
+    }
+    let in_warp = 1 << (block_lanes::<K>() | WARP_THREADS).trailing_zeros();
+    <[(); 5]>::build(|bit| {
+        if 1 << bit < in_warp {
+            let other = shuffle(scratch.thread, value, index as usize ^ 1 << bit);
+            // Both partners keep the lower lane's first, so that they agree even on the sign of a zero.
+            let (low, high) = if index >> bit & 1 == 0 { (value, other) } else { (other, value) };
+            value = combine(low, high);
+        }
+    });
+    // SAFETY: the caller's duty.
+    unsafe { round(scratch, lane, in_warp * FAN_IN, round(scratch, lane, in_warp, value, &combine), &combine) }
+}
+
+/// Combines up to [`FAN_IN`] runs of `run` lanes that agree.
+///
+/// # Safety
+/// As for [`over_block`].
+#[inline(always)]
+unsafe fn round<T: Pod, K: Description>(
+    scratch: &Scratch<T, K>,
+    lane: u32,
+    run: usize,
+    mut value: T,
+    combine: impl Fn(T, T) -> T,
+) -> T {
+    let (runs, own) = (block_lanes::<K>().div_ceil(run) as u32, lane / run as u32);
+    if runs == 1 {
+        return value;
+    }
+    let first = if runs as usize > FAN_IN { own - own % FAN_IN as u32 } else { 0 };
+    // SAFETY: there are no more runs than lanes.
+    unsafe {
+        scratch.barrier();
+        if lane.is_multiple_of(run as u32) {
+            scratch.write(own, [value]);
+        }
+        scratch.barrier();
+        value = scratch.read(first);
+        <[(); FAN_IN - 1]>::build(|step| {
+            let other = first + step as u32 + 1;
+            if other < runs {
+                value = combine(value, scratch.read(other));
+            }
+        });
+    }
+    value
+}
+
+/// Combines the values of a cluster's blocks.
+///
+/// # Safety
+/// In a cluster, the scratch holds a value for each block.
+#[inline(always)]
+unsafe fn over_cluster<T: Pod, K: Description>(scratch: &Scratch<T, K>, value: T, combine: impl Fn(T, T) -> T) -> T {
+    let (thread, blocks) = (scratch.thread, K::BLOCKS_PER_FFT as u32);
+    if blocks == 1 {
+        return value;
+    }
+    let (to, own) = (thread.thread_idx()[0], thread.block_idx()[0] % blocks);
+    // SAFETY: the caller's duty, and the write lies between the two barriers.
+    unsafe {
+        thread.cluster_arrive();
+        thread.cluster_wait();
+        if to < blocks {
+            thread.write_cluster(thread.in_block(scratch.address(own), to), value);
+        }
+        thread.cluster_barrier();
+        (1..blocks).fold(scratch.read(0), |all, block| combine(all, scratch.read(block)))
+    }
+}

@@ -1,0 +1,107 @@
+//! Kernels that add rows together. The threads of a row run the body for a whole *run* of rows in turn, with the
+//! totals in registers. So nothing is atomic, and the order of the additions is fixed.
+
+use core::ops::Add;
+
+use bytemuck::Pod;
+
+use crate::Complex;
+use crate::array::Array;
+use crate::description::Description;
+use crate::fft::Fft;
+use crate::fragment::Fragment;
+use crate::geometry::Divisor;
+use crate::memory::Address;
+use crate::sealed::Sealed;
+use crate::shape::{Items, Points, Shape, same_shape};
+use crate::transfer::for_slots;
+
+/// How a launch's rows are dealt out. They come in groups: those of one sum, or the frames of one line.
+///
+/// At step s, run r of a group has its row r · run_pitch + s · step_pitch − warm_up, if it has such a row.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Runs {
+    /// Runs in all.
+    pub count: u32,
+    /// Rows in a group.
+    pub group_rows: u32,
+    /// Rows in a run.
+    pub steps: u32,
+    /// A run's first steps, which only repeat the end of the run before, for what that adds to this one's items.
+    pub warm_up: u32,
+    /// See above.
+    pub run_pitch: u32,
+    /// See above.
+    pub step_pitch: u32,
+    /// Runs in a group.
+    pub per_group: Divisor,
+    /// Where the runs of a sum leave their totals, if a group has several.
+    pub partial_sums: Address<u8>,
+    /// The bytes of one run's, for all of the kernel's sums.
+    pub partial_bytes: usize,
+    /// If not zero, this launch only merges those totals, each with others that are this many runs apart.
+    pub merge_gap: usize,
+    /// The totals that it leaves of each group.
+    pub merged: Divisor,
+}
+
+impl Runs {
+    /// The thread at one step of its run. `run` has the run's number as its row.
+    #[inline(always)]
+    pub fn step<K: Description>(&self, run: Fft<K>, step: u32) -> Fft<K> {
+        let [group, member] = self.per_group.divide(run.row() as u32);
+        let row = (member * self.run_pitch + step * self.step_pitch).wrapping_sub(self.warm_up);
+        let has_row = run.has_row & (row < self.group_rows);
+        run.at_row((group * self.group_rows + row.min(self.group_rows - 1)) as usize, has_row, step >= self.warm_up)
+    }
+}
+
+/// What a [`Sum`](crate::Sum) or an [`OverlapAdd`](crate::OverlapAdd) may hold.
+#[diagnostic::on_unimplemented(
+    message = "rows of `{Self}` cannot be added together",
+    note = "a `Sum` or an `OverlapAdd` holds `f32`, `f64` or a `Complex` of them"
+)]
+pub trait Summable: Sealed {}
+
+macro_rules! summable {
+    ($($item:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Summable for $item {}
+    )*};
+}
+summable!(f32, f64, Complex<f32>, Complex<f64>);
+
+/// The one place that asks, so that another number gives one error.
+pub const fn summable<T: Summable>() {}
+
+/// What the code needs of it.
+pub trait Total: Pod + Add<Output = Self> {}
+
+impl<T: Pod + Add<Output = T>> Total for T {}
+
+/// Adds a row to the totals of a parameter whose type states `LEN`, or zero for none.
+#[inline(always)]
+pub(crate) fn add_row<T: Total, S: Shape, const LEN: usize>(totals: &mut [T], row: Fragment<T, S>) {
+    const {
+        assert!(
+            if LEN == 0 {
+                same_shape::<S, <S::Of as Description>::OutputShape>()
+            } else if LEN == S::Of::SIZE {
+                same_shape::<S, Points<S::Of>>()
+            } else {
+                same_shape::<S, Items<S::Of, LEN>>()
+            },
+            "a `Sum` or an `OverlapAdd` takes the transform's output; for other rows, state their length: `Sum<f32, 80>`"
+        );
+    }
+    if row.fft.has_row {
+        // SAFETY: the slot's item is in the row.
+        for_slots::<S>(row.fft.lane(), |slot| totals[slot] = totals[slot] + unsafe { row.get_unchecked(slot) });
+    }
+}
+
+#[inline(always)]
+pub(crate) fn zeros<T: Total, K: Description>() -> K::Slots<T> {
+    Array::build(|_| T::zeroed())
+}

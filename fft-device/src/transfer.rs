@@ -1,0 +1,103 @@
+//! Moves a fragment between registers and a row in device memory.
+//!
+//! A row that is all there moves without a test of each item, and neighbouring items move as one. Whether that is
+//! so may be known only at run time: a slice can start at an odd item, and a frame at a line's edge.
+
+use crate::array::Array;
+use crate::description::Description;
+use crate::fft::Fft;
+use crate::fragment::Fragment;
+use crate::geometry::Located;
+use crate::memory::{read_wide, wide_align, write_wide};
+use crate::shape::{Shape, below, item};
+use crate::target::apart;
+
+/// Whether the shape's neighbouring slots, if it has any, can move in one access.
+#[inline(always)]
+fn suits<T, S: Shape>(row: &Located<T>) -> bool {
+    !S::PAIRED || (row.stride == 1) & row.origin.addr().is_multiple_of(wide_align::<[T; 2]>())
+}
+
+/// The address of each slot's item, in a row that [`suits`] the shape and starts plainly.
+#[inline(always)]
+fn slot_addresses<T, S: Shape>(row: &Located<T>, lane: u32) -> impl Fn(usize) -> *mut T {
+    let stride = if S::PAIRED { 1 } else { row.stride };
+    let first = row.origin.wrapping_add(item::<S>(lane, 0).wrapping_mul(stride));
+    move |slot| first.wrapping_add(item::<S>(0, slot).wrapping_mul(stride))
+}
+
+/// Each path converts its own items. Small ones would otherwise be unpacked to join the paths, and again to convert.
+///
+/// # Safety
+/// The row is in its buffer, and no other thread is writing the items that this one reads.
+#[inline(always)]
+pub(crate) unsafe fn load<T: Copy + Default, U: Copy, S: Shape>(
+    row: Located<T>,
+    period: usize,
+    fft: Fft<S::Of>,
+    convert: impl Fn(T) -> U,
+) -> Fragment<U, S> {
+    let at = slot_addresses::<T, S>(&row, fft.lane());
+    // SAFETY: `build` asks only for items of the shape, whose length is even if it is paired.
+    unsafe {
+        if row.is_whole(S::LEN) & suits::<T, S>(&row) {
+            return Fragment::build(fft, |slot| match S::PAIRED {
+                true => convert(read_wide(at(slot & !1).cast::<[T; 2]>())[slot & 1]),
+                false => convert(read_wide(at(slot))),
+            });
+        }
+        apart(fft.lane(), |lane| {
+            let items = Fragment::build(fft, |slot| {
+                let (address, held) = row.find(item::<S>(lane, slot), period);
+                if held { read_wide(address) } else { T::default() }
+            });
+            items.map(|_, item| convert(item))
+        })
+    }
+}
+
+/// # Safety
+/// The row is in its buffer, and no other thread is using the items that this one writes.
+#[inline(always)]
+pub(crate) unsafe fn store<T: Copy, S: Shape>(row: Located<T>, period: usize, fragment: Fragment<T, S>) {
+    let lane = fragment.fft.lane();
+    let at = slot_addresses::<T, S>(&row, lane);
+    // SAFETY: a written item is in the fragment and in the row. Where both lengths are even, so is the item after an
+    // even one.
+    unsafe {
+        let plainly = |slot: usize| match S::PAIRED {
+            true if slot % 2 == 1 => {}
+            true => write_wide(at(slot).cast(), [fragment.get_unchecked(slot), fragment.get_unchecked(slot + 1)]),
+            false => write_wide(at(slot), fragment.get_unchecked(slot)),
+        };
+        if row.is_whole(S::LEN) & suits::<T, S>(&row) {
+            for_slots::<S>(lane, plainly);
+        } else if S::PAIRED && row.starts_plainly() & suits::<T, S>(&row) & (row.end() % 2 == 0) {
+            apart(lane, |copy| {
+                for_slots::<S>(lane, |slot| {
+                    if (item::<S>(copy, slot) as i32) < row.end() {
+                        plainly(slot);
+                    }
+                });
+            });
+        } else {
+            apart(lane, |copy| {
+                for_slots::<S>(lane, |slot| {
+                    if let (address, true) = row.find(item::<S>(copy, slot), period) {
+                        write_wide(address, fragment.get_unchecked(slot));
+                    }
+                });
+            });
+        }
+    }
+}
+
+/// Calls `visit` for each slot whose item is in the row.
+#[inline(always)]
+pub(crate) fn for_slots<S: Shape>(lane: u32, mut visit: impl FnMut(usize)) {
+    <S::Of as Description>::Slots::<()>::build(|slot| {
+        if below::<S>(S::LEN, lane, slot) {
+            visit(slot);
+        }
+    });
+}

@@ -1,0 +1,4 @@
+//! The files of the `fft-kernel` command and the examples. Its interface changes without notice.
+
+pub mod npy;
+pub mod output;

@@ -1,0 +1,134 @@
+//! The checks and the bookkeeping behind each generated `launch` function.
+
+mod columns;
+mod passes;
+mod rows;
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use fft_device::internal::{Address, Seating};
+use fft_device::target::Thread;
+
+use crate::backend::Backend;
+use crate::buffer::{Readable, Slice, Writable};
+use crate::cpu::Grid;
+use crate::cuda::Variant;
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel_info::{BlockShape, KernelInfo};
+use crate::shape::LaunchShape;
+use crate::stream::{Queue, Timeline};
+pub use passes::Pass;
+use rows::Demands;
+pub use rows::RowParameter;
+
+/// A pointer to the value of one of a GPU entry's parameters.
+pub struct Argument<'a>(Option<*mut c_void>, PhantomData<&'a ()>);
+
+impl<'a> Argument<'a> {
+    /// rustc leaves a parameter of no size out of the entry, so it has no pointer.
+    pub fn new<T>(value: &'a T) -> Self {
+        Self((size_of::<T>() != 0).then_some(std::ptr::from_ref(value).cast_mut().cast()), PhantomData)
+    }
+
+    pub(crate) fn pointer(&self) -> Option<*mut c_void> {
+        self.0
+    }
+}
+
+/// A launch whose buffers are being checked. They stay borrowed until it has run.
+pub struct Launch<'a> {
+    kernel: &'static KernelInfo,
+    device: &'a Device,
+    timeline: &'a Arc<Timeline>,
+    demands: Demands,
+    variant: Variant,
+}
+
+impl<'a> Launch<'a> {
+    /// Starts a launch, of a stated number of rows or of what its buffers give.
+    pub fn new(kernel: &'static KernelInfo, queue: &'a impl Queue, rows: Option<usize>) -> Self {
+        let (device, timeline) = queue.parts();
+        Self { kernel, device, timeline, demands: Demands::new(rows), variant: Variant::default() }
+    }
+
+    /// Takes a buffer for a `&[T]`.
+    pub fn slice<T>(&self, name: &str, buffer: &'a impl Readable<T>) -> Result<(Address<T>, usize)> {
+        let items = buffer.region();
+        let len = items.len;
+        Ok((self.read(name, items)?, len))
+    }
+
+    /// Takes a buffer for a `*mut T`.
+    pub fn pointer<T>(&self, name: &str, buffer: &'a impl Writable<T>) -> Result<Address<T>> {
+        self.write(name, buffer.region())
+    }
+
+    /// How the threads are seated, once [`Self::passes`] has decided.
+    pub fn seating(&self) -> Seating {
+        let seating = |rows: usize, pitch: usize| Seating { across: rows as u32, pitch: pitch as u32 };
+        self.variant.across.map_or_else(Seating::default, |block| seating(block.rows, block.pitch))
+    }
+
+    /// Queues the kernel.
+    ///
+    /// # Safety
+    /// - `arguments` are the parameters of the kernel's entry after the first two, and `body` calls the kernel with
+    ///   the same values.
+    /// - Each address among them came from this launch, and the kernel may run with this shape.
+    pub unsafe fn run(&self, shape: LaunchShape, arguments: &[Argument], body: &(dyn Fn(Thread) + Sync)) -> Result<()> {
+        let kernel = self.kernel;
+        shape.check(kernel.max_threads()).map_err(|error| self.failed(error))?;
+        if shape.blocks() == 0 {
+            return Ok(());
+        }
+        let faults = &self.timeline.faults;
+        let launched = match (&self.device.0.backend, &self.timeline.gpu, &faults.flag) {
+            (Backend::Cpu(cpu), ..) => {
+                let grid = Grid {
+                    shape,
+                    cluster: kernel.cluster(),
+                    in_step: matches!(kernel.block, BlockShape::Planned { .. }),
+                    across: self.variant.across.is_some(),
+                };
+                cpu.run(grid, body).map(|fault| {
+                    let message = fault.map(|fault| format!("kernel `{}` {fault}", kernel.name()));
+                    message.into_iter().for_each(|message| faults.record(Error::new(ErrorKind::KernelFault, message)));
+                })
+            }
+            (_, Some(stream), Some(flag)) => {
+                let arguments = arguments.iter().filter_map(Argument::pointer);
+                // SAFETY: the caller's duty, and the buffers have been ordered on this stream.
+                unsafe { stream.launch(kernel, &self.variant, shape, flag, arguments) }
+            }
+            _ => unreachable!("a GPU's stream has a queue and a flag"),
+        };
+        launched.map_err(|error| self.failed(error))
+    }
+
+    fn read<T>(&self, name: &str, items: Slice<T>) -> Result<Address<T>> {
+        self.check_device(name, &items.allocation.device)?;
+        items.allocation.begin_read(self.timeline).map_err(|error| self.failed(error))?;
+        Ok(items.address())
+    }
+
+    fn write<T>(&self, name: &str, items: Slice<T>) -> Result<Address<T>> {
+        self.check_device(name, &items.allocation.device)?;
+        items.allocation.begin_write(self.timeline).map_err(|error| self.failed(error))?;
+        Ok(items.address())
+    }
+
+    fn check_device(&self, name: &str, there: &Device) -> Result<()> {
+        self.device.check_owns(there, "the launch", format_args!("`{name}`")).map_err(|error| self.failed(error))
+    }
+
+    fn invalid(&self, cause: String) -> Error {
+        self.failed(Error::new(ErrorKind::InvalidInput, cause))
+    }
+
+    fn failed(&self, error: Error) -> Error {
+        error.during(format_args!("launch `{}`", self.kernel.name()))
+    }
+}

@@ -1,0 +1,127 @@
+//! Decides how an FFT kernel covers its rows: the shape of each launch, and the runs of a kernel that adds rows.
+
+use fft_device::internal::{Address, Divisor, MERGE_FAN_IN, Runs};
+
+use super::Launch;
+use super::rows::Adding;
+use crate::backend::Backend;
+use crate::error::Result;
+use crate::kernel_info::BlockShape;
+use crate::scratch::Lease;
+use crate::shape::{LaunchShape, MAX_GRID};
+
+/// Threads that keep a large card busy. It is not asked of the card, since a sum's bits depend on it.
+const BUSY_THREADS: usize = 1 << 17;
+/// The least rows in a run of a sum, which keeps the partial sums small beside the rows.
+const LEAST_RUN: usize = 16;
+/// The frames that a run of an overlap-add owns for each that it repeats, in a small launch and in a large one.
+const OWNED_FRAMES: [usize; 2] = [2, 32];
+
+/// One launch of the entry.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    /// Its shape.
+    pub shape: LaunchShape,
+    /// The rows that the body sees.
+    pub rows: usize,
+    /// For a kernel that adds rows.
+    pub runs: Runs,
+}
+
+/// The main pass, and those that merge its partial sums.
+pub struct Passes<'a> {
+    next: Option<Pass>,
+    /// Threads that a merged total takes.
+    sum_len: usize,
+    groups: usize,
+    per_group: usize,
+    cluster: usize,
+    _partial_sums: Option<Lease<'a>>,
+}
+
+impl<'a> Launch<'a> {
+    /// The launches of the entry, once all parameters have been taken.
+    pub fn passes(&mut self) -> Result<Passes<'a>> {
+        let BlockShape::Planned { threads, rows: block_rows, cluster, across, .. } = self.kernel.block else {
+            unreachable!("an FFT kernel has a plan")
+        };
+        let (rows, row_threads) = (self.rows()?, threads * cluster / block_rows);
+        self.seat_across(across, rows, row_threads).map_err(|error| self.failed(error))?;
+        let shape_for = |runs| match self.variant.across {
+            Some(block) => block.shape(runs, row_threads),
+            None => self.kernel.planned_shape(runs).expect("it has a plan"),
+        };
+
+        let demands = &self.demands;
+        let (groups, per_group, mut runs) = match demands.adding.map(|(_, adding)| adding) {
+            None => (rows, 1, Runs::default()),
+            Some(Adding::Sums { groups }) => sum_runs(groups, rows / groups.max(1), BUSY_THREADS / row_threads),
+            Some(Adding::Frames { lines, frames, overlaps }) => {
+                frame_runs(lines, frames, overlaps, self.resident_runs(shape_for(1), row_threads)?)
+            }
+        };
+        let count = groups * per_group;
+        if demands.adding.is_some() {
+            let too_many = |_| self.invalid(format!("it has {groups} sums or clips, and the limit is {}", i32::MAX));
+            (runs.count, runs.per_group) = (i32::try_from(count).map_err(too_many)? as u32, Divisor::new(per_group));
+        }
+        let shape = shape_for(count);
+        if shape.grid[0] > MAX_GRID[0] {
+            let cause = format!("{rows} rows need {} blocks, and the limit is {}", shape.grid[0], MAX_GRID[0]);
+            return Err(self.invalid(cause));
+        }
+
+        let merges = demands.sum_bytes > 0 && per_group > 1;
+        let lease = merges.then(|| self.timeline.lease(count * demands.sum_bytes)).transpose();
+        let lease = lease.map_err(|error| self.failed(error))?;
+        if let Some(lease) = &lease {
+            // SAFETY: any address suits bytes.
+            (runs.partial_sums, runs.partial_bytes) = (unsafe { Address::new(lease.address) }, demands.sum_bytes);
+        }
+        let (sum_len, per_group) = (demands.sum_len, if merges { per_group } else { 1 });
+        Ok(Passes { next: Some(Pass { shape, rows, runs }), sum_len, groups, per_group, cluster, _partial_sums: lease })
+    }
+
+    /// The runs that the device works on at once.
+    fn resident_runs(&self, shape: LaunchShape, row_threads: usize) -> Result<usize> {
+        let Backend::Cuda(gpu) = &self.device.0.backend else { return Ok(BUSY_THREADS / row_threads) };
+        let (_, usage) = gpu.function(self.kernel, &self.variant, &shape).map_err(|error| self.failed(error))?;
+        Ok(gpu.card.multiprocessors * usage.resident_blocks * (shape.block_threads() / row_threads).max(1))
+    }
+}
+
+/// The groups, the runs in each, and how they step. Runs interleave, so that neighbours work on neighbouring rows.
+fn sum_runs(groups: usize, group_rows: usize, busy_runs: usize) -> (usize, usize, Runs) {
+    let steps = group_rows.div_ceil((busy_runs / groups.max(1)).max(1)).max(LEAST_RUN).min(group_rows);
+    let per_group = group_rows.div_ceil(steps.max(1)).max(1);
+    let [group_rows, steps, step_pitch] = [group_rows, steps, per_group].map(|count| count as u32);
+    (groups, per_group, Runs { group_rows, steps, run_pitch: 1, step_pitch, ..Runs::default() })
+}
+
+/// The same for an overlap-add, whose result does not depend on the runs. They are long, so they come in whole waves.
+fn frame_runs(lines: usize, frames: usize, overlaps: usize, resident_runs: usize) -> (usize, usize, Runs) {
+    let [least, most] = OWNED_FRAMES.map(|owned| (owned * overlaps).max(1));
+    let waves = (lines * frames).div_ceil(resident_runs * most);
+    let owned = frames.div_ceil((waves * resident_runs / lines.max(1)).max(1)).max(least).min(frames);
+    let per_line = frames.div_ceil(owned.max(1)).max(1);
+    let warm_up = if per_line > 1 { overlaps } else { 0 };
+    let [group_rows, steps, warm_up, run_pitch] = [frames, owned + warm_up, warm_up, owned].map(|count| count as u32);
+    (lines, per_line, Runs { group_rows, steps, warm_up, run_pitch, step_pitch: 1, ..Runs::default() })
+}
+
+impl Iterator for Passes<'_> {
+    type Item = Pass;
+
+    fn next(&mut self) -> Option<Pass> {
+        let pass = self.next.take()?;
+        let merge_gap = (pass.runs.merge_gap * MERGE_FAN_IN).max(1);
+        if merge_gap < self.per_group {
+            let merged = self.per_group.div_ceil(merge_gap * MERGE_FAN_IN);
+            let blocks = (self.groups * merged * self.sum_len).div_ceil(pass.shape.block_threads());
+            let shape = LaunchShape { grid: [blocks.next_multiple_of(self.cluster), 1, 1], ..pass.shape };
+            self.next =
+                Some(Pass { shape, runs: Runs { merge_gap, merged: Divisor::new(merged), ..pass.runs }, ..pass });
+        }
+        Some(pass)
+    }
+}

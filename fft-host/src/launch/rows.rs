@@ -1,0 +1,264 @@
+//! Checks each parameter that has rows, and finds the number of rows that they agree on.
+
+use fft_device::internal::{Address, Geometry, MAX_VIEW_ROWS, feature};
+
+use super::Launch;
+use super::columns::SECTOR_BYTES;
+use crate::error::Result;
+use crate::row_arguments::{ReadableRows, WritableRows};
+use crate::view::{Fitted, View, whole_rows};
+
+/// What the parameters so far ask of the launch.
+#[derive(Default)]
+pub(super) struct Demands {
+    stated: Option<usize>,
+    /// The first parameter that has a row for each of the launch's, and how many.
+    exact: Option<(&'static str, usize)>,
+    /// Those whose rows repeat, and how many they have.
+    repeated: Vec<(&'static str, usize)>,
+    /// The first parameter that adds rows together, and how.
+    pub adding: Option<(&'static str, Adding)>,
+    /// The bytes of a row of each sum.
+    pub sum_bytes: usize,
+    /// The items in the longest of those rows.
+    pub sum_len: usize,
+    /// For each of the launch's rows, the bytes that it moves along rows of memory, and along columns. Those that it
+    /// writes to columns count three times.
+    pub traffic: [usize; 2],
+    /// The smallest item in a column.
+    pub column_item: Option<usize>,
+    /// Whether it writes columns that do not start at whole sectors.
+    pub ragged_columns: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Adding {
+    Sums {
+        groups: usize,
+    },
+    /// A frame overlaps at most `overlaps` earlier ones.
+    Frames {
+        lines: usize,
+        frames: usize,
+        overlaps: usize,
+    },
+}
+
+impl Demands {
+    pub fn new(stated: Option<usize>) -> Self {
+        Self { stated, ..Self::default() }
+    }
+}
+
+/// A parameter with rows.
+#[derive(Clone, Copy)]
+pub struct RowParameter {
+    /// The user's name for it.
+    pub name: &'static str,
+    /// The length of a row without a view.
+    pub len: usize,
+    /// The launch constant for its features.
+    pub constant: usize,
+}
+
+impl<'a> Launch<'a> {
+    /// Takes a buffer for an `Input<T>`.
+    pub fn input<T>(&mut self, rows: RowParameter, buffer: &'a impl ReadableRows<T>) -> Result<(Address<T>, Geometry)> {
+        let (items, view) = buffer.parts();
+        // Rows past a stated number can be loaded too, and only a view says how many there are.
+        let has_more = self.demands.stated.is_some_and(|stated| items.len / rows.len > stated);
+        let fitted = self.fit::<T>(rows, items.len, view.or(has_more.then(|| View::rows(rows.len))))?;
+        match self.demands.stated {
+            _ if fitted.geometry.features & feature::REPEATED != 0 => {
+                self.demands.repeated.push((rows.name, fitted.rows))
+            }
+            Some(stated) if fitted.rows > stated => {}
+            _ => self.count(rows, &fitted)?,
+        }
+        Ok((self.read(rows.name, items)?, self.keep(rows, fitted.geometry)))
+    }
+
+    /// Takes a buffer for an `Output<T>`.
+    pub fn output<T>(
+        &mut self,
+        rows: RowParameter,
+        buffer: &'a impl WritableRows<T>,
+    ) -> Result<(Address<T>, Geometry)> {
+        let (address, fitted) = self.separate_rows(rows, buffer)?;
+        self.count(rows, &fitted)?;
+        Ok((address, self.keep(rows, unreflected(fitted.geometry))))
+    }
+
+    /// Takes a buffer for an `InOut<T>`.
+    pub fn in_out<T>(
+        &mut self,
+        rows: RowParameter,
+        buffer: &'a impl WritableRows<T>,
+    ) -> Result<(Address<T>, Geometry)> {
+        let (address, fitted) = self.separate_rows(rows, buffer)?;
+        if fitted.geometry.features & feature::REFLECTED != 0 {
+            return Err(self.refused(rows, "is written in place, so its edges cannot reflect items of other frames"));
+        }
+        self.count(rows, &fitted)?;
+        Ok((address, self.keep(rows, fitted.geometry)))
+    }
+
+    /// Takes a buffer for a `Sum<T>`, and also gives the offset of its partial sums.
+    pub fn sum<T>(
+        &mut self,
+        rows: RowParameter,
+        buffer: &'a impl WritableRows<T>,
+    ) -> Result<(Address<T>, Geometry, usize)> {
+        let (address, fitted) = self.separate_rows(rows, buffer)?;
+        if let (first, Adding::Sums { groups }) =
+            *self.demands.adding.get_or_insert((rows.name, Adding::Sums { groups: fitted.rows }))
+            && groups != fitted.rows
+        {
+            return Err(self.refused(rows, format_args!("has {} sums, and `{first}` has {groups}", fitted.rows)));
+        }
+        let offset = self.demands.sum_bytes;
+        self.demands.sum_bytes += (rows.len * size_of::<T>()).next_multiple_of(16);
+        self.demands.sum_len = self.demands.sum_len.max(rows.len);
+        Ok((address, self.keep(rows, unreflected(fitted.geometry)), offset))
+    }
+
+    /// Takes a buffer for an `OverlapAdd<T>`.
+    pub fn overlap_add<T>(
+        &mut self,
+        rows: RowParameter,
+        buffer: &'a impl WritableRows<T>,
+    ) -> Result<(Address<T>, Geometry)> {
+        let (address, fitted) = self.written_rows(rows, buffer)?;
+        let Fitted { geometry: Geometry { features, hop, len, .. }, lines, frames, .. } = fitted;
+        let (len, most) = (len as usize, rows.len);
+        if features & (feature::FRAMED | feature::SHIFTED) != feature::FRAMED {
+            return Err(
+                self.refused(rows, "is an `OverlapAdd`, which needs a view with `frames` and without `shifted`")
+            );
+        }
+        if !(hop..=most).contains(&len) {
+            let cause = format_args!(
+                "has frames of {len} items, and to add them that must be from their hop, {hop}, to the transform's {most}"
+            );
+            return Err(self.refused(rows, cause));
+        }
+        self.count(rows, &fitted)?;
+        let (first, mut overlaps) = (self.demands.adding.map_or(rows.name, |(first, _)| first), (len - 1) / hop);
+        if let Some((_, Adding::Frames { lines: expected, overlaps: other, .. })) = self.demands.adding {
+            if lines != expected {
+                return Err(self.refused(rows, format_args!("has {lines} clips, and `{first}` has {expected}")));
+            }
+            overlaps = overlaps.max(other);
+        }
+        self.demands.adding = Some((first, Adding::Frames { lines, frames, overlaps }));
+        let features = features + if len == most { hop as u32 * feature::HOP } else { 0 };
+        Ok((address, self.keep(rows, unreflected(Geometry { features, ..fitted.geometry }))))
+    }
+
+    /// The number of rows in the launch.
+    pub(super) fn rows(&self) -> Result<usize> {
+        let Demands { stated, exact, repeated, adding, .. } = &self.demands;
+        let rows = stated.or(exact.map(|(_, rows)| rows));
+        let rows = rows.ok_or_else(|| self.invalid("no buffer gives the number of rows; call `launch_rows`".into()))?;
+        let sums = adding.and_then(|(name, adding)| match adding {
+            Adding::Sums { groups } => Some((name, groups)),
+            Adding::Frames { .. } => None,
+        });
+        if let Some((name, own)) = repeated.iter().chain(&sums).find(|&&(_, own)| !rows.is_multiple_of(own)) {
+            return Err(
+                self.invalid(format!("the launch has {rows} rows, which is no multiple of the {own} of `{name}`"))
+            );
+        }
+        if rows > MAX_VIEW_ROWS && (adding.is_some() || !self.variant.features.is_empty()) {
+            return Err(
+                self.invalid(format!("it has {rows} rows, and the limit with a view or a sum is {MAX_VIEW_ROWS}"))
+            );
+        }
+        Ok(rows)
+    }
+
+    /// Rows to write, no two of which share an item.
+    fn separate_rows<T>(
+        &mut self,
+        rows: RowParameter,
+        buffer: &'a impl WritableRows<T>,
+    ) -> Result<(Address<T>, Fitted)> {
+        let (address, fitted) = self.written_rows(rows, buffer)?;
+        let Geometry { len, hop, .. } = fitted.geometry;
+        if fitted.frames > 1 && hop < len as usize {
+            let cause = format_args!(
+                "is written, and its frames of {len} items overlap, {hop} apart; an `OverlapAdd<T>` adds them"
+            );
+            return Err(self.refused(rows, cause));
+        }
+        Ok((address, fitted))
+    }
+
+    fn written_rows<T>(
+        &mut self,
+        rows: RowParameter,
+        buffer: &'a impl WritableRows<T>,
+    ) -> Result<(Address<T>, Fitted)> {
+        let (items, view) = buffer.parts();
+        let fitted = self.fit::<T>(rows, items.len, view)?;
+        if fitted.lines_overlap || fitted.geometry.features & feature::REPEATED != 0 {
+            return Err(self.refused(rows, "is written, and its view has an item in more than one place"));
+        }
+        if fitted.columns {
+            self.demands.traffic[1] += 2 * size_of::<T>() * rows.len.min(fitted.geometry.len as usize);
+            self.demands.ragged_columns |= !(fitted.geometry.stride * size_of::<T>()).is_multiple_of(SECTOR_BYTES);
+        }
+        Ok((self.write(rows.name, items)?, fitted))
+    }
+
+    fn fit<T>(&mut self, rows: RowParameter, items: usize, view: Option<View>) -> Result<Fitted> {
+        let plain = |count| {
+            let geometry = Geometry { len: rows.len as u32, ..Geometry::default() };
+            Fitted { geometry, rows: count, lines: count, frames: 1, lines_overlap: false, columns: false }
+        };
+        let fitted = view.map_or_else(|| whole_rows(items, rows.len).map(plain), |view| view.fit(items));
+        let mut fitted = fitted.map_err(|cause| self.refused(rows, cause))?;
+        let Geometry { features, len, distance, .. } = fitted.geometry;
+        let all_used = self.demands.stated.is_none_or(|stated| stated == fitted.rows);
+        if features == feature::VIEW && len as usize == rows.len && distance == rows.len && all_used {
+            fitted = plain(fitted.rows);
+        }
+        self.demands.traffic[usize::from(fitted.columns)] += size_of::<T>() * rows.len.min(len as usize);
+        if fitted.columns {
+            self.demands.column_item = Some(self.demands.column_item.unwrap_or(usize::MAX).min(size_of::<T>()));
+        }
+        Ok(fitted)
+    }
+
+    fn keep(&mut self, rows: RowParameter, geometry: Geometry) -> Geometry {
+        self.variant.features.extend((geometry.features != 0).then_some((rows.constant, geometry.features)));
+        geometry
+    }
+
+    fn count(&mut self, parameter: RowParameter, fitted: &Fitted) -> Result<()> {
+        let (name, rows) = (parameter.name, fitted.rows);
+        let (source, expected) = match (self.demands.stated, *self.demands.exact.get_or_insert((name, rows))) {
+            (Some(stated), _) => (None, stated),
+            (None, (first, expected)) => (Some(first), expected),
+        };
+        if rows == expected {
+            return Ok(());
+        }
+        let source = source.map_or("the launch".into(), |first| format!("`{first}`"));
+        let mut cause = format!("{source} has {expected} rows and `{name}` has {rows}");
+        if fitted.geometry.features == 0 {
+            let [needed, there] = [expected, rows].map(|rows| rows as u128 * parameter.len as u128);
+            cause += &format!("; to match, `{name}` needs {needed} items, not {there}");
+        }
+        Err(self.invalid(cause))
+    }
+
+    fn refused(&self, rows: RowParameter, cause: impl std::fmt::Display) -> crate::Error {
+        self.invalid(format!("`{}` {cause}", rows.name))
+    }
+}
+
+/// A store to an edge is dropped, whatever a load would see there.
+fn unreflected(geometry: Geometry) -> Geometry {
+    Geometry { features: geometry.features & !feature::REFLECTED, ..geometry }
+}

@@ -1,0 +1,164 @@
+//! Host memory that a card copies to and from by itself, while the host and other streams go on.
+
+use std::alloc::Layout;
+use std::any::type_name;
+use std::fmt;
+use std::marker::PhantomData;
+
+use bytemuck::Zeroable;
+use fft_device::DeviceCopy;
+use parking_lot::Mutex;
+
+use crate::backend::Backend;
+use crate::buffer::{Readable, Slice, Writable};
+use crate::cpu::memory;
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::Event;
+use crate::stream::{Queue, Stream};
+
+/// Items in page-locked host memory, for [`Stream::copy_in`] and [`Stream::copy_out`].
+///
+/// It knows the copies that are under way, and reaching its items waits for them. So does dropping it.
+pub struct Pinned<T> {
+    device: Device,
+    address: *mut u8,
+    layout: Layout,
+    len: usize,
+    /// The end of the last copy into it.
+    written: Option<Event>,
+    /// The ends of the copies from it since.
+    read: Mutex<Vec<Event>>,
+    items: PhantomData<T>,
+}
+
+// SAFETY: the memory is owned, and borrows keep a write apart from any other use.
+unsafe impl<T: Send> Send for Pinned<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Pinned<T> {}
+
+impl Device {
+    /// New pinned memory of `len` zeros. The system cannot swap it out, so take no more than is needed.
+    pub fn pinned<T: DeviceCopy + Zeroable>(&self, len: usize) -> Result<Pinned<T>> {
+        let allocated = self.0.backend.allocate_pinned::<T>(len);
+        let (address, layout) =
+            allocated.map_err(|error| error.during(format_args!("pin {len} items of `{}`", type_name::<T>())))?;
+        let (written, read) = Default::default();
+        Ok(Pinned { device: self.clone(), address, layout, len, written, read, items: PhantomData })
+    }
+}
+
+impl Backend {
+    /// Zeroed.
+    fn allocate_pinned<T>(&self, len: usize) -> Result<(*mut u8, Layout)> {
+        let (Self::Cuda(gpu), 1..) = (self, len.saturating_mul(size_of::<T>())) else { return self.allocate::<T>(len) };
+        let layout = Layout::array::<T>(len).ok().filter(|layout| memory::may_hold(layout.size()));
+        let address = layout.map(|layout| gpu.pin(layout.size())).transpose()?.flatten();
+        address.zip(layout).ok_or_else(|| {
+            let (needed, free) = (len as u128 * size_of::<T>() as u128, memory::available());
+            Error::new(ErrorKind::OutOfMemory, format!("it needs {needed} bytes, and the host has {free} free"))
+        })
+    }
+}
+
+impl<T: DeviceCopy> Pinned<T> {
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Waits for the copy that writes the items. A fault of the kernels before that copy shows here.
+    pub fn as_slice(&self) -> Result<&[T]> {
+        self.written.iter().try_for_each(Event::synchronize)?;
+        // SAFETY: the items are initialised, and a new copy into them needs `&mut self`.
+        Ok(unsafe { std::slice::from_raw_parts(self.address.cast(), self.len) })
+    }
+
+    /// The same, and also waits for the copies that read them.
+    pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
+        self.as_slice()?;
+        self.read.get_mut().iter().try_for_each(Event::wait)?;
+        self.read.get_mut().clear();
+        // SAFETY: the items are initialised, no copy is under way, and a new one needs a borrow.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.address.cast(), self.len) })
+    }
+
+    /// The address of the items from `start` that a copy on `stream` pairs with `other`.
+    fn pair_with(&self, start: usize, other: Slice<T>, stream: &Stream) -> Result<*mut u8> {
+        let (device, _) = stream.parts();
+        device.check_owns(&other.allocation.device, "the stream", "the buffer")?;
+        device.check_owns(&self.device, "the stream", "the pinned memory")?;
+        if start.checked_add(other.len).is_none_or(|end| end > self.len) {
+            let cause = format!("the pinned memory has {} items, and the copy starts at item {start}", self.len);
+            return Err(Error::new(ErrorKind::InvalidInput, cause));
+        }
+        self.written.iter().try_for_each(|event| stream.wait_for(event))?;
+        Ok(self.address.wrapping_add(start * size_of::<T>()))
+    }
+}
+
+impl Stream {
+    /// Queues a copy that fills `to` with the items of `from` that begin at `start`.
+    pub fn copy_in<T: DeviceCopy>(&self, from: &Pinned<T>, start: usize, to: impl Writable<T>) -> Result<()> {
+        let (to, (_, timeline)) = (to.region(), self.parts());
+        let copy = || {
+            let host = from.pair_with(start, to, self)?;
+            to.allocation.begin_write(timeline)?;
+            // SAFETY: both ranges have been checked and ordered, and the event keeps the host away until the end.
+            unsafe { timeline.copy_to_device(host, to.address().pointer().cast(), to.len * size_of::<T>()) }?;
+            let (end, mut read) = (self.end_of_copy()?, from.read.lock());
+            read.retain(|earlier| earlier.is_done() != Ok(true));
+            read.push(end);
+            Ok(())
+        };
+        copy().map_err(|error: Error| error.during(format_args!("copy in {} items", to.len)))
+    }
+
+    /// Queues a copy of `from` over the items of `to` that begin at `start`.
+    pub fn copy_out<T: DeviceCopy>(&self, from: impl Readable<T>, to: &mut Pinned<T>, start: usize) -> Result<()> {
+        let (from, (_, timeline)) = (from.region(), self.parts());
+        let mut copy = || {
+            let host = to.pair_with(start, from, self)?;
+            to.read.get_mut().iter().try_for_each(|event| self.wait_for(event))?;
+            from.allocation.begin_read(timeline)?;
+            // SAFETY: as in `copy_in`.
+            unsafe { timeline.copy_to_host(from.address().pointer().cast(), host, from.len * size_of::<T>()) }?;
+            to.written = Some(self.end_of_copy()?);
+            to.read.get_mut().clear();
+            Ok(())
+        };
+        copy().map_err(|error: Error| error.during(format_args!("copy out {} items", from.len)))
+    }
+
+    /// With no event to guard the memory, the copy must end before the call does.
+    fn end_of_copy(&self) -> Result<Event> {
+        self.mark(false).inspect_err(|_| _ = self.parts().1.wait())
+    }
+}
+
+impl<T> Drop for Pinned<T> {
+    fn drop(&mut self) {
+        for event in self.written.iter().chain(self.read.get_mut().iter()) {
+            // A driver error is sticky: it has ended all work, and the next call will report it.
+            let _ = event.wait();
+        }
+        // SAFETY: every copy has finished, and each kind of memory goes back the way it came.
+        unsafe {
+            match &self.device.0.backend {
+                Backend::Cuda(gpu) if self.layout.size() > 0 => gpu.unpin(self.address),
+                backend => backend.free(self.address, self.layout),
+            }
+        }
+    }
+}
+
+impl<T> fmt::Debug for Pinned<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pinned({} × {} for {})", self.len, type_name::<T>(), self.device)
+    }
+}

@@ -1,0 +1,95 @@
+//! Runs a pass on the CPU device's cores.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+
+use bytemuck::cast;
+use fft_device::internal::Words;
+use fft_passes::interpret::{Buffers, Interpreter};
+use fft_passes::{Buffer, End, Kernel, Precision};
+use rayon::prelude::*;
+
+use super::ends::Bound;
+use super::executable::Bytes;
+use crate::cpu::panic_message;
+use crate::error::{Error, ErrorKind};
+
+/// It checks each index, and that a pass writes only what it may.
+struct Checked<'a> {
+    buffers: [Bytes; Buffer::COUNT],
+    precision: Precision,
+    callbacks: [Option<Bound<'a>>; 2],
+    /// A callback's first panic, after which no callback runs.
+    fault: OnceLock<Error>,
+}
+
+// SAFETY: no two blocks of a pass use an item that either writes, and nothing reads the callbacks' `arguments`.
+unsafe impl Sync for Checked<'_> {}
+
+/// Gives a callback's fault, if there is one.
+///
+/// # Safety
+/// The buffers are host memory, aligned for their reals, that nothing else is writing.
+pub(super) unsafe fn run(
+    kernel: &Kernel,
+    precision: Precision,
+    checking: bool,
+    buffers: [Bytes; Buffer::COUNT],
+    callbacks: [Option<Bound>; 2],
+) -> Option<Error> {
+    let buffers = Checked { buffers, precision, callbacks, fault: OnceLock::new() };
+    let clusters = kernel.blocks / kernel.cluster;
+    let workers = clusters.min(2 * rayon::current_num_threads());
+    (0..workers).into_par_iter().for_each(|worker| {
+        let mut interpreter = Interpreter::new(kernel, checking);
+        (worker * clusters / workers..(worker + 1) * clusters / workers)
+            .for_each(|cluster| interpreter.run(cluster, &buffers));
+    });
+    buffers.fault.into_inner()
+}
+
+impl Checked<'_> {
+    #[inline]
+    fn real<R>(&self, buffer: Buffer, index: usize) -> *mut R {
+        let bytes = self.buffers[buffer as usize];
+        assert!(index < bytes.len() / size_of::<R>(), "real {index} is outside {buffer:?}");
+        bytes.cast::<R>().wrapping_add(index)
+    }
+}
+
+impl Buffers for Checked<'_> {
+    fn callback(&self, end: End, at: &[usize], value: [f64; 2]) -> [f64; 2] {
+        let Some(bound) = self.callbacks[end as usize].filter(|_| self.fault.get().is_none()) else { return value };
+        let double = self.precision == Precision::F64;
+        let item: Words = if double { cast(value) } else { [cast(value.map(|part| part as f32)), 0] };
+        let result = catch_unwind(AssertUnwindSafe(|| (bound.body)(at, item))).unwrap_or_else(|panic| {
+            let message = format!("callback `{}` panicked at {at:?}: {}", bound.info.name(), panic_message(&*panic));
+            let _ = self.fault.set(Error::new(ErrorKind::KernelFault, message));
+            item
+        });
+        if double { cast(result) } else { cast::<u64, [f32; 2]>(result[0]).map(f64::from) }
+    }
+
+    #[inline]
+    fn read(&self, buffer: Buffer, index: usize) -> f64 {
+        // SAFETY: the real lies in the buffer.
+        unsafe {
+            match self.precision {
+                Precision::F64 => self.real::<f64>(buffer, index).read(),
+                _ => self.real::<f32>(buffer, index).read().into(),
+            }
+        }
+    }
+
+    #[inline]
+    fn write(&self, buffer: Buffer, index: usize, value: f64) {
+        assert!(!matches!(buffer, Buffer::Input | Buffer::Tables), "a pass writes {buffer:?}");
+        // SAFETY: the real lies in the buffer, which may be written.
+        unsafe {
+            match self.precision {
+                Precision::F64 => self.real::<f64>(buffer, index).write(value),
+                _ => self.real::<f32>(buffer, index).write(value as f32),
+            }
+        }
+    }
+}

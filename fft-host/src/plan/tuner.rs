@@ -1,0 +1,155 @@
+//! Finds the fastest passes for a job, by changing one of the planner's decisions at a time and keeping what helps.
+
+use std::time::{Duration, Instant};
+
+use fft_passes::{Job, Passes, Precision};
+
+use super::executable::{Executable, narrowed, target};
+use super::query::{alternatives, same_kernels};
+use super::{invalid, real_bytes};
+use crate::allocation::Allocation;
+use crate::device::Device;
+use crate::error::Result;
+use crate::stream::Timeline;
+
+/// A candidate must be this much faster, so that noise does not choose.
+pub(super) const MARGIN: f64 = 0.99;
+/// The noise repeats after so many reals, which is a prime.
+const NOISE_PERIOD: usize = 1_000_003;
+/// A result is compared in this many evenly spread places, of this many reals.
+const SAMPLES: [usize; 2] = [64, 4096];
+
+/// How far the tuning of a plan has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Candidates so far.
+    pub tried: usize,
+    /// Those and the ones that are still to come, as far as is known.
+    pub total: usize,
+    /// A run of the untuned plan.
+    pub untuned: Duration,
+    /// A run of the best so far.
+    pub best: Duration,
+}
+
+pub(super) fn tune(device: &Device, job: &Job, budget: Duration, report: &dyn Fn(Progress)) -> Result<Passes> {
+    let (start, bench) = (Instant::now(), Bench::new(device, job)?);
+    let mut best = job.passes(target(device), &[], true).map_err(invalid)?;
+    let (reference, untuned) = bench.check_and_time(&best, None)?.expect("there is nothing to differ from");
+    let (mut progress, mut seen) = (Progress { tried: 1, total: 1, untuned, best: untuned }, vec![best.run.clone()]);
+    for decision in 0.. {
+        let later = |best: &Passes| {
+            best.decisions.iter().skip(decision + 1).map(|later| later.options.len() - 1).sum::<usize>()
+        };
+        let others = alternatives(&best, decision);
+        progress.total = progress.tried + others.len() + later(&best);
+        report(progress);
+        if others.is_empty() {
+            break;
+        }
+        for picks in others {
+            if start.elapsed() >= budget {
+                return Ok(best);
+            }
+            let passes = job.passes(target(device), &picks, true).ok();
+            if let Some(passes) = passes.filter(|passes| !seen.iter().any(|run| same_kernels(run, &passes.run))) {
+                seen.push(passes.run.clone());
+                // A candidate that does not fit the device is simply no winner.
+                if let Ok(Some((_, time))) = bench.check_and_time(&passes, Some(&reference))
+                    && time < progress.best.mul_f64(MARGIN)
+                {
+                    (best, progress.best) = (passes, time);
+                }
+            }
+            progress.tried += 1;
+            report(progress);
+        }
+    }
+    Ok(best)
+}
+
+/// The least time of a run, over batches of about two milliseconds.
+pub(super) fn time(timeline: &Timeline, run: impl Fn() -> Result<()>) -> Result<Duration> {
+    let batch = |runs: u32| {
+        let start = Instant::now();
+        (0..runs).try_for_each(|_| run()).and_then(|()| timeline.wait()).map(|()| start.elapsed() / runs)
+    };
+    let runs = (2e-3 / batch(1)?.as_secs_f64()).clamp(1.0, 100.0) as u32;
+    Ok(batch(runs)?.min(batch(runs)?).min(batch(runs)?))
+}
+
+struct Bench<'a> {
+    device: &'a Device,
+    job: &'a Job,
+    noise: Vec<u8>,
+    /// The input, the output and the filter. In place, the first is empty.
+    buffers: [Allocation; 3],
+}
+
+impl<'a> Bench<'a> {
+    fn new(device: &'a Device, job: &'a Job) -> Result<Self> {
+        let (ends, reals) = (job.ends().map_err(invalid)?, job.item_reals());
+        let [input, output] = [0, 1].map(|end| ends.items[end] * reals[end]);
+        let lens = if ends.in_place { [0, input, 0] } else { [input, output, ends.filter_items * reals[0]] };
+        let [a, b, c] = lens.map(|len| Allocation::new::<u8>(device, len * real_bytes(job)));
+        let mut random = fastrand::Rng::with_seed(1);
+        let noise =
+            Vec::from_iter((0..NOISE_PERIOD.min(lens[0].max(lens[1]).max(lens[2]))).map(|_| random.f64() - 0.5));
+        let bench = Self { device, job, noise: narrowed(&noise, job.precision), buffers: [a?, b?, c?] };
+        bench.fill(0).and(bench.fill(2))?;
+        Ok(bench)
+    }
+
+    fn fill(&self, buffer: usize) -> Result<()> {
+        let (buffer, period) = (&self.buffers[buffer], self.noise.len().max(1));
+        let len = buffer.bytes().len();
+        // SAFETY: each part lies in the buffer, which is the tuner's own.
+        (0..len)
+            .step_by(period)
+            .try_for_each(|at| unsafe { buffer.write(at, self.noise.as_ptr(), period.min(len - at)) })
+    }
+
+    /// Samples of the result, and a run's time; or nothing, if the samples differ from the reference.
+    fn check_and_time(&self, passes: &Passes, reference: Option<&[f64]>) -> Result<Option<(Vec<f64>, Duration)>> {
+        // Callbacks are left out, since only a run has their arguments.
+        let executable = Executable::of_passes(self.device, self.job, [None; 2], passes)?;
+        let timeline = &self.device.0.default;
+        let [input, output, filter] = self.buffers.each_ref().map(Allocation::bytes);
+        // SAFETY: the buffers have the job's items, and only the default stream uses them.
+        let run = || unsafe { executable.run(timeline, [input, output], [None; 2]) };
+        // SAFETY: as above.
+        unsafe { executable.set_up(filter) }?;
+        // An item that a candidate leaves out is then noise, and not the last candidate's.
+        self.fill(1)?;
+        run()?;
+        let samples = self.samples()?;
+        if reference.is_some_and(|reference| !self.agree(&samples, reference)) {
+            return Ok(None);
+        }
+        Ok(Some((samples, time(timeline, run)?)))
+    }
+
+    fn samples(&self) -> Result<Vec<f64>> {
+        let (output, size) = (&self.buffers[1], real_bytes(self.job));
+        let len = output.bytes().len() / size;
+        let (mut bytes, mut samples) = (vec![0_u8; SAMPLES[1].min(len) * size], Vec::new());
+        for place in 0..SAMPLES[0] {
+            let start = (len - bytes.len() / size) * place / (SAMPLES[0] - 1);
+            // SAFETY: the part lies in the buffer, which is the tuner's own.
+            unsafe { output.read(start * size, bytes.as_mut_ptr(), bytes.len()) }??;
+            samples.extend(bytes.chunks(size).map(|real| match self.job.precision {
+                Precision::F64 => bytemuck::pod_read_unaligned(real),
+                _ => f64::from(bytemuck::pod_read_unaligned::<f32>(real)),
+            }));
+        }
+        Ok(samples)
+    }
+
+    /// To some tens of roundings.
+    fn agree(&self, samples: &[f64], reference: &[f64]) -> bool {
+        let epsilon = if self.job.precision == Precision::F64 { f64::EPSILON } else { f32::EPSILON.into() };
+        let distance: f64 = samples.iter().zip(reference).map(|(a, b)| (a - b).powi(2)).sum();
+        distance <= (32.0 * epsilon).powi(2) * reference.iter().map(|x| x * x).sum::<f64>()
+    }
+}

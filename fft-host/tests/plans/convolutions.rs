@@ -1,0 +1,96 @@
+//! Convolutions and correlations against the direct sum.
+
+use fastrand::Rng;
+use fft_device::Complex;
+use fft_host::{Convolution, Extent, PlanItem};
+use fft_oracle::{Complex64, Item, fftw_error, narrow, poison, relative_error, widen};
+
+use crate::reference::{Array, coordinates};
+use crate::{on_both, planner};
+
+/// Only the taps that are not zero take time.
+fn direct(signal: &Array, filter: &Array, extent: Extent, correlates: bool, shape: &[usize]) -> Vec<Complex64> {
+    let batch = signal.shape.len() - filter.shape.len();
+    let taps =
+        Vec::from_iter(coordinates(&filter.shape).zip(&filter.items).filter(|(_, tap)| **tap != Complex64::ZERO));
+    let place = |at: &[usize], tap: &[usize]| {
+        signal.shape.iter().enumerate().try_fold(0, |place, (axis, &len)| {
+            let Some(own) = axis.checked_sub(batch) else { return Some(place * len + at[axis]) };
+            let last = filter.shape[own] - 1;
+            let back = if correlates { last - tap[own] } else { tap[own] };
+            let index = match extent {
+                Extent::Circular if correlates => (at[axis] + tap[own]) % len,
+                Extent::Circular => (at[axis] + len - back) % len,
+                Extent::Full => at[axis].checked_sub(back)?,
+                Extent::Same => (at[axis] + last / 2).checked_sub(back)?,
+                _ => at[axis] + last - back,
+            };
+            (index < len).then_some(place * len + index)
+        })
+    };
+    let term = |at: &[usize], (tap, z): &(Vec<usize>, &Complex64)| {
+        Some(signal.items[place(at, tap)?] * if correlates { z.conj() } else { **z })
+    };
+    coordinates(shape).map(|at| taps.iter().filter_map(|tap| term(&at, tap)).sum()).collect()
+}
+
+fn check<T: Item + PlanItem>(signal: &[usize], filter: &[usize], random: &mut Rng) {
+    let fits = signal.iter().rev().zip(filter.iter().rev()).all(|(len, taps)| taps <= len);
+    let extent =
+        [Extent::Full, Extent::Same, Extent::Valid, Extent::Circular][random.usize(..if fits { 4 } else { 2 })];
+    let (correlates, start, picks) =
+        (random.bool(), random.usize(..2), Vec::from_iter((0..9).map(|_| random.usize(..2))));
+    let convolution =
+        if correlates { Convolution::correlation(signal, filter) } else { Convolution::new(signal, filter) }
+            .extent(extent);
+    let (signal, mut filter) = (Array::noise::<T>(signal, 1), Array::noise::<T>(filter, 2));
+    let count = filter.items.len();
+    (1..count.saturating_sub(1))
+        .filter(|_| random.usize(..count) > 12)
+        .for_each(|tap| filter.items[tap] = Complex64::ZERO);
+    let expected = direct(&signal, &filter, extent, correlates, &convolution.output_shape());
+
+    let output = on_both(|device| {
+        let upload = |items: &[Complex64]| device.upload(&[poison::<T>(start), narrow(items)].concat()).unwrap();
+        let (x, taps, mut y) = (
+            upload(&signal.items),
+            upload(&filter.items),
+            device.upload(&poison::<T>(start + expected.len())).unwrap(),
+        );
+        let plan = planner(device).picks(&picks).convolution(&convolution, taps.slice(start..).unwrap()).unwrap();
+        drop(taps);
+        plan.run(device, x.slice(start..).unwrap(), y.slice_mut(start..).unwrap()).unwrap();
+        widen(&y.slice(start..).unwrap().download().unwrap())
+    });
+    // Three transforms' error, as for a prime. It is that of a typical item, and a part of the result may be smaller.
+    let energy = |items: &[Complex64]| items.iter().map(Complex64::norm_sqr).sum::<f64>();
+    let typical = (energy(&signal.items) * energy(&filter.items) / energy(&expected)).sqrt().max(1.0);
+    let error = relative_error(&output, &expected) / (3.0 * fftw_error(1009, T::PRECISION) * typical);
+    assert!(error <= 1.0, "{convolution} of {} has {error:.2} times its bound", std::any::type_name::<T>());
+}
+
+fn check_in_turn(number: usize, signal: &[usize], filter: &[usize], random: &mut Rng) {
+    [check::<f32>, check::<Complex<f32>>, check::<f64>, check::<Complex<f64>>][number % 4](signal, filter, random);
+}
+
+#[test]
+fn one_to_three_dimensions_in_every_extent() {
+    for seed in 0..80 {
+        let random = &mut Rng::with_seed(seed as u64);
+        let axes = random.usize(1..=3);
+        let most = [600, 70, 20][axes - 1];
+        let signal = Vec::from_iter((0..axes).map(|_| random.usize(1..=most)));
+        let filter = Vec::from_iter(signal.iter().map(|&len| random.usize(1..=len + 1)));
+        let batch = vec![3; random.usize(..2)];
+        check_in_turn(seed, &[batch, signal].concat(), &filter, random);
+    }
+}
+
+#[test]
+fn long_axes_take_several_passes() {
+    let shapes: [[&[usize]; 2]; 4] =
+        [[&[2, 100_000], &[50_000]], [&[300_007], &[449]], [&[9000, 5], &[300, 2]], [&[4, 40_009], &[3, 9]]];
+    for (number, [signal, filter]) in shapes.into_iter().flat_map(|shapes| [shapes; 4]).enumerate() {
+        check_in_turn(number, signal, filter, &mut Rng::with_seed(number as u64));
+    }
+}

@@ -1,0 +1,100 @@
+//! Arrays of several axes, and their transforms by the oracle's lines.
+
+use std::f64::consts::{PI, SQRT_2};
+
+use fft_oracle::{Complex64, Item, Transform, narrow, widen};
+
+/// In C order.
+#[derive(Clone)]
+pub struct Array {
+    pub shape: Vec<usize>,
+    pub items: Vec<Complex64>,
+}
+
+/// The coordinates of each item, in C order.
+pub fn coordinates(shape: &[usize]) -> impl Iterator<Item = Vec<usize>> {
+    let digits = |mut index: usize| {
+        let mut digits = Vec::from_iter(shape.iter().rev().map(|len| (index % len, index /= len).0));
+        digits.reverse();
+        digits
+    };
+    (0..shape.iter().product()).map(digits)
+}
+
+impl Array {
+    pub fn noise<T: Item>(shape: &[usize], seed: u64) -> Self {
+        let items = Transform::Forward.random_rows(shape.iter().product(), 1, T::PRECISION, seed);
+        Self { shape: shape.into(), items: widen(&narrow::<T>(&items)) }
+    }
+
+    /// Replaces the lines along an axis, which `change` gets end to end, by lines of `len`.
+    pub fn along(&self, axis: usize, len: usize, change: impl FnOnce(Vec<Complex64>) -> Vec<Complex64>) -> Self {
+        let (inner, old) = (self.shape[axis + 1..].iter().product::<usize>(), self.shape[axis]);
+        let place = |item: usize, len: usize| (item / len / inner * len + item % len) * inner + item / len % inner;
+        let lines = change((0..self.items.len()).map(|item| self.items[place(item, old)]).collect());
+        let (mut shape, mut items) = (self.shape.clone(), lines.clone());
+        shape[axis] = len;
+        lines.into_iter().enumerate().for_each(|(item, value)| items[place(item, len)] = value);
+        Self { shape, items }
+    }
+
+    pub fn each_line(&self, axis: usize, len: usize, change: impl Fn(&[Complex64]) -> Vec<Complex64>) -> Self {
+        self.along(axis, len, |lines| lines.chunks(self.shape[axis]).flat_map(change).collect())
+    }
+
+    /// Items `start` and on, with zeros past the end.
+    pub fn window(&self, axis: usize, start: usize, len: usize) -> Self {
+        self.each_line(axis, len, |line| {
+            (start..start + len).map(|n| line.get(n).copied().unwrap_or_default()).collect()
+        })
+    }
+
+    /// Item i becomes item i + `by`.
+    pub fn rolled(&self, axis: usize, by: usize) -> Self {
+        self.each_line(axis, self.shape[axis], |line| [&line[line.len() - by..], &line[..line.len() - by]].concat())
+    }
+
+    pub fn transformed(&self, axis: usize, transform: Transform, size: usize) -> Self {
+        self.along(axis, transform.output_len(size), |lines| transform.apply(size, &lines))
+    }
+
+    pub fn scaled(mut self, factor: f64) -> Self {
+        self.items.iter_mut().for_each(|z| *z *= factor);
+        self
+    }
+}
+
+/// SciPy's sums: y[k] = 2 Σ w[n] · x[n] · cos or sin(π (2n + a)(2k + b) / 4M). A DFT of 8M has all those angles.
+pub fn cosine(sine: bool, ty: u8, orthogonal: bool, line: &[Complex64]) -> Vec<Complex64> {
+    let (len, last) = (line.len(), line.len() - 1);
+    let (a, b, m, halved, lone): (_, _, _, &[usize], &[usize]) = match (sine, ty) {
+        (false, 1) => (0, 0, last, &[0, last], &[0, last]),
+        (true, 1) => (2, 2, len + 1, &[], &[]),
+        (false, 2) => (1, 0, len, &[], &[0]),
+        (true, 2) => (1, 2, len, &[], &[last]),
+        (false, 3) => (0, 1, len, &[0], &[]),
+        (true, 3) => (2, 1, len, &[last], &[]),
+        _ => (1, 1, len, &[], &[]),
+    };
+    let weight = |n| {
+        if !halved.contains(&n) {
+            2.0
+        } else if orthogonal {
+            SQRT_2
+        } else {
+            1.0
+        }
+    };
+    let sums: Vec<Complex64> = if len <= 16 {
+        let term = |n: usize, k: usize| {
+            line[n] * weight(n) * Complex64::cis(-PI * ((2 * n + a) * (2 * k + b) % (8 * m)) as f64 / (4 * m) as f64)
+        };
+        (0..len).map(|k| (0..len).map(|n| term(n, k)).sum()).collect()
+    } else {
+        let mut spread = vec![Complex64::ZERO; 8 * m];
+        (0..len).for_each(|n| spread[2 * n + a] = line[n] * weight(n));
+        Transform::Forward.apply(8 * m, &spread).into_iter().skip(b).step_by(2).take(len).collect()
+    };
+    let part = |(k, z): (usize, Complex64)| if sine { -z.im } else { z.re } / if orthogonal && lone.contains(&k) { SQRT_2 } else { 1.0 };
+    sums.into_iter().enumerate().map(|sum| part(sum).into()).collect()
+}

@@ -1,0 +1,356 @@
+//! Transforms against the oracle: seeded descriptions with every option, and long lines by every algorithm.
+
+use fastrand::Rng;
+use fft_device::Complex;
+use fft_host::{Device, Norm, Plan, PlanItem, Transform};
+use fft_oracle::Transform::{C2r, Forward, Inverse, R2c};
+use fft_oracle::{Complex64, Item, Precision, fftw_error, narrow, poison, relative_error, widen};
+
+use crate::reference::{Array, coordinates, cosine};
+use crate::{on_both, planner};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    C2c,
+    R2c,
+    C2r,
+    /// Whether it is a sine transform, and its type.
+    Cosine(bool, u8),
+}
+
+#[derive(Clone, Debug)]
+struct Case {
+    kind: Kind,
+    inverse: bool,
+    shape: Vec<usize>,
+    axes: Vec<usize>,
+    norm: Norm,
+    input_shape: Option<Vec<usize>>,
+    /// Whether the arrays have gaps and another order, and start at an odd item.
+    strided: bool,
+    shifts: [bool; 2],
+    in_place: bool,
+    picks: Vec<usize>,
+}
+
+impl Case {
+    fn new(kind: Kind, shape: &[usize], axes: &[usize]) -> Self {
+        let (norm, input_shape, strided, shifts, in_place, picks) = Default::default();
+        Self {
+            kind,
+            inverse: kind == Kind::C2r,
+            shape: shape.into(),
+            axes: axes.into(),
+            norm,
+            input_shape,
+            strided,
+            shifts,
+            in_place,
+            picks,
+        }
+    }
+
+    /// `long` is the length of one of the axes.
+    fn random(random: &mut Rng, long: usize) -> Self {
+        let kind = [Kind::C2c, Kind::R2c, Kind::C2r, Kind::Cosine(random.bool(), random.u8(1..=4))][random.usize(..4)];
+        let others = if long > 1000 { 2..=3 } else { 2..=21 };
+        let mut shape =
+            Vec::from_iter((0..random.usize(..=if long > 50 { 1 } else { 3 })).map(|_| random.usize(others.clone())));
+        let own = random.usize(..=shape.len());
+        shape.insert(own, long);
+        let mut axes = Vec::from_iter((0..shape.len()).filter(|&axis| axis == own || random.bool()));
+        random.shuffle(&mut axes);
+        let mut case = Self::new(kind, &shape, &axes);
+        case.inverse |= kind != Kind::R2c && random.bool();
+        case.norm = [Norm::None, Norm::Backward, Norm::Ortho, Norm::Forward][random.usize(..4)];
+        case.shifts = [(); 2].map(|()| random.u8(..4) == 0);
+        case.picks = (0..12).map(|_| if random.bool() { 0 } else { random.usize(..3) }).collect();
+        match random.u8(..5) {
+            0 => case.strided = true,
+            1 => case.in_place = !case.is_real() || axes.last() == Some(&(shape.len() - 1)),
+            2 => {
+                let mut lens = shape.clone();
+                axes.iter().for_each(|&axis| lens[axis] = random.usize(shape[axis].div_ceil(3)..=shape[axis] + 3));
+                case.input_shape = Some(lens);
+            }
+            _ => {}
+        }
+        case
+    }
+
+    fn is_real(&self) -> bool {
+        matches!(self.kind, Kind::R2c | Kind::C2r)
+    }
+
+    fn halved(&self) -> usize {
+        self.axes[self.axes.len() - 1]
+    }
+
+    fn whole_input(&self) -> Vec<usize> {
+        let mut shape = self.shape.clone();
+        shape[self.halved()] = if self.kind == Kind::C2r { shape[self.halved()] / 2 + 1 } else { shape[self.halved()] };
+        shape
+    }
+
+    fn expected(&self, input: &Array) -> Array {
+        let (whole, mut axes, mut periods) = (self.whole_input(), self.axes.clone(), 1.0);
+        let shifted =
+            |end: usize, axis| self.shifts[end] && !(axis == self.halved() && self.kind == [Kind::C2r, Kind::R2c][end]);
+        if self.kind == Kind::R2c {
+            axes.reverse();
+        }
+        let array = axes.into_iter().fold(input.clone(), |array, axis| {
+            let (len, array) = (self.shape[axis], array.window(axis, 0, whole[axis]));
+            let array = array.rolled(axis, if shifted(0, axis) { len.div_ceil(2) } else { 0 });
+            let (array, period) = match self.kind {
+                Kind::Cosine(sine, ty) => {
+                    let ty = if self.inverse { [1, 3, 2, 4][usize::from(ty) - 1] } else { ty };
+                    let period = if ty > 1 {
+                        2 * len
+                    } else if sine {
+                        2 * len + 2
+                    } else {
+                        2 * len - 2
+                    };
+                    (array.each_line(axis, len, |line| cosine(sine, ty, self.norm == Norm::Ortho, line)), period)
+                }
+                Kind::R2c if axis == self.halved() => (array.transformed(axis, R2c, len), len),
+                Kind::C2r if axis == self.halved() => (array.transformed(axis, C2r, len), len),
+                _ => (array.transformed(axis, if self.inverse { Inverse } else { Forward }, len), len),
+            };
+            periods *= period as f64;
+            array.rolled(axis, if shifted(1, axis) { len / 2 } else { 0 })
+        });
+        let divided = self.norm == if self.inverse { Norm::Backward } else { Norm::Forward };
+        array.scaled(periods.powf(if self.norm == Norm::Ortho { -0.5 } else { -f64::from(divided) }))
+    }
+
+    /// The strides of the input and of the output.
+    fn strides(&self, shapes: [&[usize]; 2], random: &mut Rng) -> [Vec<usize>; 2] {
+        let real_end =
+            self.in_place.then_some([Kind::R2c, Kind::C2r].iter().position(|&kind| kind == self.kind)).flatten();
+        [0, 1].map(|end| {
+            let (mut order, mut strides) = (Vec::from_iter((0..self.shape.len()).rev()), vec![0; self.shape.len()]);
+            if self.strided {
+                random.shuffle(&mut order);
+            }
+            order.into_iter().fold(1, |stride, axis| {
+                strides[axis] = stride + if self.strided { random.usize(..2) } else { 0 };
+                let padded = real_end == Some(end) && axis == self.halved();
+                strides[axis] * if padded { shapes[end][axis] / 2 * 2 + 2 } else { shapes[end][axis] }
+            });
+            strides
+        })
+    }
+
+    fn transform(&self, strides: &[Vec<usize>; 2]) -> Transform {
+        let mut transform = match self.kind {
+            Kind::C2c => Transform::c2c(&self.shape),
+            Kind::R2c => Transform::r2c(&self.shape),
+            Kind::C2r => Transform::c2r(&self.shape),
+            Kind::Cosine(false, ty) => Transform::dct(ty, &self.shape),
+            Kind::Cosine(true, ty) => Transform::dst(ty, &self.shape),
+        };
+        let options: [(bool, &dyn Fn(Transform) -> Transform); 6] = [
+            (self.inverse, &Transform::inverse),
+            (self.shifts[0], &Transform::shift_input),
+            (self.shifts[1], &Transform::shift_output),
+            (self.in_place, &Transform::in_place),
+            (self.strided, &|transform| transform.input_strides(&strides[0]).output_strides(&strides[1])),
+            (self.input_shape.is_some(), &|transform| transform.input_shape(self.input_shape.as_ref().unwrap())),
+        ];
+        transform = options.iter().filter(|(wanted, _)| *wanted).fold(transform, |transform, (_, set)| set(transform));
+        transform.axes(&self.axes).norm(self.norm)
+    }
+
+    /// The result's error over its bound. Gaps and guards are NaN, and stay so.
+    fn error_of<I: Item + PlanItem, O: Item + PlanItem>(&self, seed: u64) -> f64 {
+        let input = Array::noise::<I>(&self.input_shape.clone().unwrap_or_else(|| self.whole_input()), seed);
+        let expected = self.expected(&input);
+        let shapes = [&input.shape[..], &expected.shape];
+        let strides = self.strides(shapes, &mut Rng::with_seed(seed));
+        let places = |end: usize| {
+            let places = coordinates(shapes[end])
+                .map(|at| at.iter().zip(&strides[end]).map(|(index, stride)| index * stride).sum());
+            places.collect::<Vec<usize>>()
+        };
+        let (places, guard) = ([places(0), places(1)], if self.strided { 3 } else { 4 });
+        let mut lens = places.each_ref().map(|places| places.iter().max().unwrap() + 1);
+        lens[0] =
+            if self.in_place { lens[0].max((lens[1] * size_of::<O>()).div_ceil(size_of::<I>())) } else { lens[0] };
+        let mut laid_out = widen(&poison::<I>(lens[0] + 2 * guard));
+        places[0].iter().zip(&input.items).for_each(|(place, &z)| laid_out[guard + place] = z);
+
+        let mut output = on_both(|device| {
+            let plan: Plan<I, O> = planner(device).picks(&self.picks).plan(&self.transform(&strides)).unwrap();
+            let mut x = device.upload(&narrow::<I>(&laid_out)).unwrap();
+            if self.in_place {
+                plan.run_in_place(device, x.slice_mut(guard..guard + lens[0]).unwrap()).unwrap();
+                let items = widen(&x.slice(guard..guard + lens[0]).unwrap().download().unwrap());
+                let items = match self.kind {
+                    Kind::R2c => items.chunks(2).map(|z| Complex64::new(z[0].re, z[1].re)).collect(),
+                    Kind::C2r => items.iter().flat_map(|z| [z.re.into(), z.im.into()]).collect(),
+                    _ => items,
+                };
+                return [&laid_out[..guard], &items[..]].concat();
+            }
+            let mut y = device.upload(&poison::<O>(lens[1] + 2 * guard)).unwrap();
+            plan.run(device, x.slice(guard..guard + lens[0]).unwrap(), y.slice_mut(guard..guard + lens[1]).unwrap())
+                .unwrap();
+            assert!(
+                widen(&x.download().unwrap()).iter().zip(&laid_out).all(|(now, was)| now == was || was.re.is_nan()),
+                "{self:?}"
+            );
+            widen(&y.download().unwrap())
+        });
+        let results = Vec::from_iter(
+            places[1].iter().map(|place| std::mem::replace(&mut output[guard + place], f64::NAN.into())),
+        );
+        assert!(self.in_place || output.iter().all(|z| z.re.is_nan()), "{self:?} wrote outside its output");
+        relative_error(&results, &expected.items) / self.bound(I::PRECISION, results.len())
+    }
+
+    /// 1.5 times FFTW's error along each axis, and twice that for cosines. In `f64` the reference has as much itself.
+    fn bound(&self, precision: Precision, items: usize) -> f64 {
+        let (factor, length): (f64, &dyn Fn(usize) -> usize) = match self.kind {
+            Kind::Cosine(sine, 1) => (3.0, &move |len| if sine { 2 * len + 2 } else { 2 * len - 2 }),
+            Kind::Cosine(..) => (3.0, &|len| len),
+            _ => (1.5, &|len| len),
+        };
+        let squares: f64 = self.axes.iter().map(|&axis| fftw_error(length(self.shape[axis]), precision).powi(2)).sum();
+        let spread = 1.0 + 3.0 / (items as f64).sqrt();
+        factor * squares.sqrt() * spread * if precision == Precision::F64 { 2.0 } else { 1.0 }
+    }
+
+    fn check(&self, precision: Precision, seed: u64) {
+        macro_rules! in_precision {
+            ($real:ty) => {
+                match self.kind {
+                    Kind::C2c => self.error_of::<Complex<$real>, Complex<$real>>(seed),
+                    Kind::R2c => self.error_of::<$real, Complex<$real>>(seed),
+                    Kind::C2r => self.error_of::<Complex<$real>, $real>(seed),
+                    Kind::Cosine(..) => self.error_of::<$real, $real>(seed),
+                }
+            };
+        }
+        let error = if precision == Precision::F64 { in_precision!(f64) } else { in_precision!(f32) };
+        assert!(error <= 1.0, "{self:?} in {precision:?} has {error:.2} times its bound");
+    }
+}
+
+fn random_cases(seeds: std::ops::Range<u64>, long: impl Fn(&mut Rng) -> usize) {
+    for seed in seeds {
+        let random = &mut Rng::with_seed(seed);
+        let long = long(random);
+        Case::random(random, long).check(if seed % 3 == 0 { Precision::F64 } else { Precision::F32 }, seed);
+    }
+}
+
+#[test]
+fn short_axes_with_every_option() {
+    random_cases(0..150, |random| random.usize(2..=50));
+}
+
+#[test]
+fn longer_axes_with_every_option() {
+    random_cases(200..260, |random| if random.bool() { 1 << random.usize(6..13) } else { random.usize(51..3000) });
+}
+
+#[test]
+fn axes_of_several_passes_with_every_option() {
+    random_cases(300..360, |random| {
+        [32768, 30_000, 59_049, 65_537, 10_007, 34 * 1009, 20_011 * 2, 1 << 18][random.usize(..8)]
+    });
+}
+
+#[test]
+fn every_kind_has_its_least_lengths() {
+    let cosines = [false, true].into_iter().flat_map(|sine| (1..=4).map(move |ty| Kind::Cosine(sine, ty)));
+    for (kind, len) in
+        [Kind::C2c, Kind::R2c, Kind::C2r].into_iter().chain(cosines).flat_map(|kind| [(kind, 1), (kind, 2), (kind, 3)])
+    {
+        if (kind, len) != (Kind::Cosine(false, 1), 1) {
+            Case { norm: Norm::Ortho, ..Case::new(kind, &[300, len], &[1]) }.check(Precision::F32, 1);
+        }
+    }
+}
+
+#[test]
+fn large_shapes_in_a_cluster_and_in_two_and_three_passes() {
+    for shape in [&[65536][..], &[1 << 20], &[128_521], &[600, 600], &[32, 48, 64]] {
+        Case::new(Kind::C2c, shape, &Vec::from_iter(0..shape.len())).check(Precision::F32, 1);
+    }
+    // Two of these factors are too long for one pass along columns.
+    for kind in [Kind::C2c, Kind::R2c, Kind::C2r] {
+        Case::new(kind, &[101 * 103 * 107], &[0]).check(Precision::F32, 1);
+    }
+}
+
+#[test]
+fn a_tile_that_fits_a_block_can_take_one_pass() {
+    let shapes =
+        [(&[2, 128, 128][..], &[1, 2][..]), (&[3, 64, 32], &[2, 0, 1]), (&[60, 60], &[0, 1]), (&[5, 16, 256], &[1, 2])];
+    for (number, (shape, axes)) in shapes.into_iter().enumerate() {
+        let fewest = Plan::<Complex<f32>>::query(&Transform::c2c(shape).axes(axes), 90)
+            .unwrap()
+            .iter()
+            .map(|way| way.passes.len())
+            .min();
+        assert_eq!(fewest, Some(axes.len() - 1), "{shape:?}");
+        for (pick, precision) in [(1, Precision::F32), (2, Precision::F32), (1, Precision::F64)] {
+            let (shifts, in_place, picks) = ([number > 1, number == 1], pick == 2, vec![pick]);
+            Case { shifts, in_place, picks, inverse: in_place, norm: Norm::Ortho, ..Case::new(Kind::C2c, shape, axes) }
+                .check(precision, 1);
+        }
+    }
+}
+
+/// The reference above is too coarse for `f64`, so long lines are also held against the exact DFT.
+#[test]
+fn f64_is_within_half_again_of_fftws_error() {
+    for len in [1 << 17, 30_000, 10_007] {
+        let input = Forward.random_rows(len, 1, Precision::F64, 1);
+        let output = on_both(|device| {
+            let plan: Plan<Complex<f64>> = planner(device).plan(&Transform::c2c(&[len])).unwrap();
+            let mut output = device.upload(&poison(len)).unwrap();
+            plan.run(device, &device.upload(&narrow(&input)).unwrap(), &mut output).unwrap();
+            widen(&output.download().unwrap())
+        });
+        assert!(
+            Forward.error(len, Precision::F64, 1.0, &input, &output) <= 1.5 * fftw_error(len, Precision::F64),
+            "{len}"
+        );
+    }
+}
+
+#[test]
+fn a_plan_keeps_no_state_between_runs() {
+    let device = Device::best().unwrap();
+    for len in [5999, 10_007] {
+        let plan: Plan<Complex<f32>> = planner(&device).plan(&Transform::c2c(&[len])).unwrap();
+        for seed in 0..3 {
+            let (input, mut output) =
+                (Forward.random_rows(len, 1, Precision::F32, seed), device.upload(&poison(len)).unwrap());
+            plan.run(&device, &device.upload(&narrow(&input)).unwrap(), &mut output).unwrap();
+            let error = relative_error(&widen(&output.download().unwrap()), &Forward.apply(len, &input));
+            assert!(error <= 1.5 * fftw_error(len, Precision::F32));
+        }
+    }
+}
+
+#[test]
+fn two_streams_share_a_plan_and_not_its_scratch() {
+    let (device, len) = (Device::best().unwrap(), 1 << 18);
+    let plan: Plan<Complex<f32>> = planner(&device).plan(&Transform::c2c(&[len]).in_place()).unwrap();
+    assert_eq!((plan.passes(), plan.scratch_bytes()), (2, 8 * len));
+    let transform_impulses = |height: f32| {
+        let (stream, impulse) =
+            (device.stream().unwrap(), Vec::from_iter((0..len).map(|n| Complex::from(f32::from(n == 0) * height))));
+        for _ in 0..4 {
+            let mut data = device.upload(&impulse).unwrap();
+            plan.run_in_place(&stream, &mut data).unwrap();
+            assert!(data.download().unwrap().iter().all(|&z| z == Complex::from(height)));
+        }
+    };
+    std::thread::scope(|scope| [1.0, 2.0].map(|height| drop(scope.spawn(move || transform_impulses(height)))));
+}

@@ -1,0 +1,179 @@
+//! How each of the user's parameters gets from `launch` to the kernel's body.
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericArgument, Type};
+
+use crate::signature::{Parameter, Role, Rows};
+use crate::support::{ident, local, number, root};
+
+/// One of the user's parameters, at each step of its way.
+#[derive(Default)]
+pub struct Crossing {
+    /// Its declaration in `launch`.
+    pub host: Option<TokenStream>,
+    /// The statement that checks it, and turns it into `plain`.
+    pub check: TokenStream,
+    /// The entry's parameters that carry it.
+    pub plain: Vec<Plain>,
+    /// For one that adds rows: the expression that makes its totals, which then have the parameter's name.
+    pub totals: Option<TokenStream>,
+    /// The expression that the user's function gets.
+    pub argument: TokenStream,
+}
+
+#[derive(Clone)]
+pub struct Plain {
+    pub name: Ident,
+    pub ty: TokenStream,
+    /// A `ParameterKind`.
+    pub kind: TokenStream,
+}
+
+pub fn crossings(parameters: &[Parameter]) -> Vec<Crossing> {
+    (0..).zip(parameters).map(|(position, parameter)| crossing(position, parameter)).collect()
+}
+
+/// `position` is the parameter's place among the kernel's.
+fn crossing(position: usize, Parameter { name, role }: &Parameter) -> Crossing {
+    let root = root();
+    let [launch, thread, fft, scope] = ["launch", "thread", "fft", "scope"].map(local);
+    let label = name.unraw().to_string();
+    let given = |argument| Crossing { argument, ..Crossing::default() };
+    match role {
+        Role::Fft => given(quote!(#fft)),
+        Role::Thread => given(quote!(#root::Thread::enter(#thread, &#scope))),
+        Role::Rows(kind, item, len) => rows(name, position, *kind, item, len.as_deref()),
+        Role::Slice(item) => {
+            let (item, checked, len) = (from_launcher(item), checked(item), local(&format!("len_of_{label}")));
+            Crossing {
+                host: Some(quote!(#name: impl #root::Readable<#item>)),
+                check: quote!(let (#name, #len) = #launch.slice(#label, &#name)?;),
+                plain: vec![
+                    address(name, &item, quote!(Buffer)),
+                    Plain { name: len.clone(), ty: quote!(usize), kind: quote!(Length) },
+                ],
+                argument: quote!({ #checked; #name.slice(&#scope, #len) }),
+                ..Crossing::default()
+            }
+        }
+        Role::Pointer { item, mutable } => {
+            let (item, checked) = (from_launcher(item), checked(item));
+            let (access, check) = match mutable {
+                true => (quote!(Writable), quote!(let #name = #launch.pointer(#label, &#name)?;)),
+                false => (quote!(Readable), quote!(let (#name, _) = #launch.slice(#label, &#name)?;)),
+            };
+            Crossing {
+                host: Some(quote!(#name: impl #root::#access<#item>)),
+                check,
+                plain: vec![address(name, &item, quote!(Buffer))],
+                argument: quote!({ #checked; #name.pointer() }),
+                ..Crossing::default()
+            }
+        }
+        Role::Value(ty) => {
+            let (ty, checked) = (from_launcher(ty), checked(ty));
+            Crossing {
+                host: Some(quote!(#name: #ty)),
+                check: quote!(let #name = #root::__private::Bits::new(#name);),
+                plain: vec![Plain { name: name.clone(), ty: quote!(#root::__private::Bits<#ty>), kind: quote!(Value) }],
+                argument: quote!({ #checked; ::core::ptr::read(&#name).into_inner() }),
+                ..Crossing::default()
+            }
+        }
+    }
+}
+
+fn address(name: &Ident, item: &Type, kind: TokenStream) -> Plain {
+    let root = root();
+    Plain { name: name.clone(), ty: quote!(#root::__private::Address<#item>), kind }
+}
+
+fn rows(name: &Ident, position: usize, kind: Rows, item: &Type, stated_len: Option<&GenericArgument>) -> Crossing {
+    let (root, label, position) = (root(), name.unraw().to_string(), number(position));
+    let [launch, rows, runs] = ["launch", "rows", "runs"].map(local);
+    let [view, offset] = ["view", "offset"].map(|part| local(&format!("{part}_of_{label}")));
+    let (item, checked) = (from_launcher(item), checked(item));
+    let summable = kind.adds().then(|| quote!(#root::__private::summable::<#item>();));
+    let stated_len = stated_len.cloned().map_or(quote!(0), |mut len| {
+        TwoLevelsDown.visit_generic_argument_mut(&mut len);
+        quote!(#len)
+    });
+    let constant = |name: &str| {
+        let name = ident(name);
+        quote!(<super::Kernel as #root::Description>::#name)
+    };
+    let output_len = quote!(#root::__private::output_len::<super::Kernel>(#stated_len));
+    let (access, method, len) = match kind {
+        Rows::Input => ("ReadableRows", "input", constant("INPUT_LEN")),
+        Rows::Output => ("WritableRows", "output", output_len),
+        Rows::InOut => ("WritableRows", "in_out", constant("SIZE")),
+        Rows::Sum => ("WritableRows", "sum", output_len),
+        Rows::OverlapAdd => ("WritableRows", "overlap_add", output_len),
+    };
+    let [access, method, parameter] = [access, method, &format!("{kind:?}")].map(ident);
+    let constant = quote!({ #root::__private::Seating::CONSTANTS + #position });
+
+    let mut plain = vec![
+        address(name, &item, quote!(Rows(#len))),
+        Plain { name: view.clone(), ty: quote!(#root::__private::Geometry), kind: quote!(Unused) },
+    ];
+    plain.extend((kind == Rows::Sum).then(|| Plain {
+        name: offset.clone(),
+        ty: quote!(usize),
+        kind: quote!(Schedule),
+    }));
+    let names = plain.iter().map(|plain| &plain.name);
+    let located = quote!({ #checked; #summable #root::__private::Rows::new::<#constant>(#name, &#view, #rows) });
+    let totals = match kind {
+        Rows::Sum => Some(quote!(#root::__private::Summing::<_, _, #stated_len>::new(#located, &#runs, #offset))),
+        Rows::OverlapAdd => Some(quote!(#root::__private::Overlapping::new(#located, &#runs))),
+        _ => None,
+    };
+    Crossing {
+        host: Some(quote!(#name: impl #root::#access<#item>)),
+        check: quote! {
+            let (#(#names),*) =
+                #launch.#method(#root::__private::RowParameter { name: #label, len: #len, constant: #constant }, &#name)?;
+        },
+        plain,
+        argument: if kind.adds() { quote!(#name.parameter()) } else { quote!(#root::#parameter::from_rows(#located)) },
+        totals,
+    }
+}
+
+/// The one place that asks whether a type can cross to the device, so that a type that cannot gives one error.
+fn checked(ty: &Type) -> TokenStream {
+    let (root, moved) = (root(), from_launcher(ty));
+    let check = quote!(#root::__private::plain_data::<#moved, #root::__private::Gpu>());
+    let at_type = |mut token: TokenTree| {
+        token.set_span(ty.span());
+        token
+    };
+    check.into_iter().map(at_type).collect()
+}
+
+/// A type as the launcher's module must write it.
+pub fn from_launcher(ty: &Type) -> Type {
+    let mut ty = ty.clone();
+    TwoLevelsDown.visit_type_mut(&mut ty);
+    ty
+}
+
+struct TwoLevelsDown;
+
+impl VisitMut for TwoLevelsDown {
+    fn visit_path_mut(&mut self, path: &mut syn::Path) {
+        visit_mut::visit_path_mut(self, path);
+        let Some(first) = path.segments.first_mut() else { return };
+        let parent = Ident::new("super", first.ident.span());
+        let levels = if first.ident == "super" { 2 } else { usize::from(first.ident == "self") };
+        if levels > 0 {
+            first.ident = parent.clone();
+            (0..levels).for_each(|_| path.segments.insert(0, parent.clone().into()));
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Indices and conditions. An index is kept as a weighted sum, so that a thread's items share its variable part. Each
+//! term has a known range, so that a test which all threads pass costs nothing.
+
+use std::ops::{Add, Mul, Sub};
+
+use super::{Action, Builder, Reg, Type};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Int {
+    /// In the order of the registers, and with no weight of zero.
+    terms: Vec<(Reg, i64)>,
+    constant: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Guard {
+    Always,
+    Never,
+    If(Reg),
+}
+
+impl Guard {
+    /// What an access tests, if there is to be one.
+    pub(super) fn register(self) -> Option<Option<Reg>> {
+        match self {
+            Self::Always => Some(None),
+            Self::Never => None,
+            Self::If(truth) => Some(Some(truth)),
+        }
+    }
+}
+
+impl From<usize> for Int {
+    fn from(constant: usize) -> Self {
+        Self { terms: Vec::new(), constant: constant as i64 }
+    }
+}
+
+impl Int {
+    fn of(reg: Reg) -> Self {
+        Self { terms: vec![(reg, 1)], constant: 0 }
+    }
+
+    pub fn plus(&self, constant: i64) -> Self {
+        Self { terms: self.terms.clone(), constant: self.constant + constant }
+    }
+
+    fn times(&self, factor: i64) -> Self {
+        let terms = self.terms.iter().filter(|_| factor != 0).map(|&(reg, weight)| (reg, weight * factor));
+        Self { terms: terms.collect(), constant: self.constant * factor }
+    }
+
+    /// The variable part and the constant.
+    pub fn split(&self) -> (Self, i64) {
+        (self.plus(-self.constant), self.constant)
+    }
+
+    /// The greatest number that divides the variable part, or zero if there is none.
+    pub(super) fn divisor(&self) -> i64 {
+        fn common(a: i64, b: i64) -> i64 {
+            if b == 0 { a.abs() } else { common(b, a % b) }
+        }
+        self.terms.iter().fold(0, |all, &(_, weight)| common(all, weight))
+    }
+
+    fn divided_exactly(&self, by: i64) -> Self {
+        Self {
+            terms: self.terms.iter().map(|&(reg, weight)| (reg, weight / by)).collect(),
+            constant: self.constant / by,
+        }
+    }
+}
+
+impl Add<&Int> for Int {
+    type Output = Self;
+    fn add(mut self, other: &Self) -> Self {
+        for &(reg, weight) in &other.terms {
+            match self.terms.binary_search_by_key(&reg, |term| term.0) {
+                Ok(place) => self.terms[place].1 += weight,
+                Err(place) => self.terms.insert(place, (reg, weight)),
+            }
+        }
+        self.terms.retain(|&(_, weight)| weight != 0);
+        self.plus(other.constant)
+    }
+}
+
+impl Sub<&Int> for Int {
+    type Output = Self;
+    fn sub(self, other: &Self) -> Self {
+        self + &other.times(-1)
+    }
+}
+
+impl Mul<usize> for &Int {
+    type Output = Int;
+    fn mul(self, factor: usize) -> Int {
+        self.times(factor as i64)
+    }
+}
+
+impl Builder<'_> {
+    /// [`Action::Thread`] or [`Action::Block`], of which there are `count`.
+    pub fn counter(&mut self, action: Action, count: usize) -> Int {
+        self.integer(action, [0, count as i64 - 1], &[])
+    }
+
+    fn integer(&mut self, action: Action, range: [i64; 2], inputs: &[Reg]) -> Int {
+        if range[0] == range[1] {
+            return Int::default().plus(range[0]);
+        }
+        Int::of(self.pure(action, Type::Int(range), inputs))
+    }
+
+    pub fn range(&self, value: &Int) -> [i64; 2] {
+        value.terms.iter().fold([value.constant; 2], |[low, high], &(reg, weight)| {
+            let Type::Int(range) = self.ops[reg].ty else { unreachable!("a term is an integer") };
+            let [a, b] = range.map(|end| end * weight);
+            [low + a.min(b), high + a.max(b)]
+        })
+    }
+
+    pub fn register(&mut self, value: &Int) -> Reg {
+        if let ([(reg, 1)], 0) = (&value.terms[..], value.constant) {
+            return *reg;
+        }
+        // The variable part first, which other slots share.
+        let shared = value.constant != 0 && value.terms.len() > 1;
+        let terms = if shared { vec![(self.register(&value.split().0), 1)] } else { value.terms.clone() };
+        let (inputs, weights): (Vec<_>, _) = terms.into_iter().unzip();
+        self.pure(Action::Linear(weights, value.constant), Type::Int(self.range(value)), &inputs)
+    }
+
+    /// Of two numbers that are not negative.
+    pub fn multiply(&mut self, a: &Int, b: &Int) -> Int {
+        match (a.terms.is_empty(), b.terms.is_empty()) {
+            (true, _) => b.times(a.constant),
+            (_, true) => a.times(b.constant),
+            _ => {
+                let (most, inputs) = (self.range(a)[1] * self.range(b)[1], [self.register(a), self.register(b)]);
+                self.integer(Action::Product, [0, most], &inputs)
+            }
+        }
+    }
+
+    /// The quotient and the remainder of a number that is not negative.
+    pub fn divide(&mut self, value: &Int, by: usize) -> [Int; 2] {
+        let by = by as i64;
+        let (whole, others) = value.terms.iter().partition(|(_, weight)| weight % by == 0);
+        let mut rest = Int { terms: others, constant: value.constant.rem_euclid(by) };
+        let mut whole = Int { terms: whole, constant: value.constant - rest.constant }.divided_exactly(by);
+        if self.range(&rest)[0] < 0 {
+            (rest, whole) = (value.clone(), Int::default());
+        }
+        let most = self.range(&rest)[1];
+        if most < by {
+            return [whole, rest];
+        }
+        let rest = [self.register(&rest)];
+        let quotient = self.integer(Action::Quotient(by), [0, most / by], &rest);
+        [whole + &quotient, self.integer(Action::Remainder(by), [0, by - 1], &rest)]
+    }
+
+    pub fn at_most(&mut self, value: &Int, limit: usize) -> Int {
+        let ([low, high], limit) = (self.range(value), limit as i64);
+        if high <= limit {
+            return value.clone();
+        }
+        let value = self.register(value);
+        self.integer(Action::AtMost(limit), [low.min(limit), limit], &[value])
+    }
+
+    /// A real from the tables that is a whole number up to `most`.
+    pub fn whole(&mut self, real: Reg, most: usize) -> Int {
+        self.integer(Action::Whole, [0, most as i64], &[real])
+    }
+
+    pub fn pick(&mut self, condition: Guard, yes: &Int, no: &Int) -> Int {
+        match condition {
+            Guard::Always => yes.clone(),
+            Guard::Never => no.clone(),
+            Guard::If(truth) => {
+                let ([a, b], inputs) =
+                    ([self.range(yes), self.range(no)], [truth, self.register(yes), self.register(no)]);
+                self.integer(Action::Select, [a[0].min(b[0]), a[1].max(b[1])], &inputs)
+            }
+        }
+    }
+
+    pub fn below(&mut self, value: &Int, limit: usize) -> Guard {
+        let ([low, high], limit) = (self.range(value), limit as i64);
+        if high < limit || low >= limit {
+            return if high < limit { Guard::Always } else { Guard::Never };
+        }
+        // In lowest terms, so that both reals of a pair have one guard.
+        let ((variable, constant), divisor) = (value.split(), value.divisor());
+        let variable = self.register(&variable.divided_exactly(divisor));
+        Guard::If(self.pure(
+            Action::Below((limit - constant + divisor - 1).div_euclid(divisor)),
+            Type::Truth,
+            &[variable],
+        ))
+    }
+
+    /// Whether it is from `start` up to `end`.
+    pub fn within(&mut self, value: &Int, start: usize, end: usize) -> Guard {
+        let [early, in_time] = [start, end].map(|limit| self.below(value, limit));
+        let started = self.not(early);
+        self.and(started, in_time)
+    }
+
+    pub fn not(&mut self, guard: Guard) -> Guard {
+        match guard {
+            Guard::Always => Guard::Never,
+            Guard::Never => Guard::Always,
+            Guard::If(truth) => Guard::If(self.pure(Action::Not, Type::Truth, &[truth])),
+        }
+    }
+
+    pub fn and(&mut self, a: Guard, b: Guard) -> Guard {
+        match (a, b) {
+            (Guard::Always, other) | (other, Guard::Always) => other,
+            (Guard::If(a), Guard::If(b)) => Guard::If(self.pure(Action::And, Type::Truth, &[a, b])),
+            _ => Guard::Never,
+        }
+    }
+}

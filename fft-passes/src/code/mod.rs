@@ -1,0 +1,171 @@
+//! A [`Kernel`]: all that a thread of one pass does, addresses included, as straight-line code.
+//!
+//! A GPU gets it as [`ptx`], and the CPU device [`interpret`]s it, so tests without a GPU check what ships.
+
+mod builder;
+mod integers;
+pub mod interpret;
+pub mod ptx;
+mod races;
+mod roots;
+mod splice;
+
+use fft_codegen::Precision;
+
+pub(crate) use builder::{Builder, Tables, Value};
+pub(crate) use integers::{Guard, Int};
+pub use splice::splice;
+
+/// The value of the operation with this index.
+pub(crate) type Reg = usize;
+
+/// The code of a launch, and its shape.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Blocks in the grid.
+    pub blocks: usize,
+    /// Threads in a block.
+    pub threads: usize,
+    /// Blocks in a cluster.
+    pub cluster: usize,
+    /// A block's shared memory.
+    pub shared_bytes: usize,
+    /// The most registers of a thread, if there is a limit.
+    pub max_registers: Option<usize>,
+    pub(crate) precision: Precision,
+    pub(crate) ops: Vec<Op>,
+}
+
+/// A kernel's parameters are the addresses of these, in this order. Each is an array of reals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Buffer {
+    /// The user's, which is never written.
+    Input,
+    /// The user's, which is also the input of a plan in place.
+    Output,
+    /// What one run's passes hand to each other.
+    Scratch,
+    /// Constants.
+    Tables,
+    /// What a plan's first passes make once for all its runs.
+    Filter,
+}
+
+impl Buffer {
+    /// How many there are.
+    pub const COUNT: usize = 5;
+}
+
+/// Where a callback runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum End {
+    /// After the load of an item of the input.
+    Load,
+    /// Before the store of an item of the output.
+    Store,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Op {
+    pub action: Action,
+    pub ty: Type,
+    pub inputs: Vec<Reg>,
+    /// Where it is false, a load gives zero, a store does nothing, and a callback changes nothing.
+    pub guard: Option<Reg>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Type {
+    None,
+    Truth,
+    Real,
+    /// With its least and greatest value in any thread.
+    Int([i64; 2]),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Action {
+    Nothing,
+    Thread,
+    Block,
+    /// A weight for each input, and a constant.
+    Linear(Vec<i64>, i64),
+    Product,
+    /// Of a number that is not negative, as is the next.
+    Quotient(i64),
+    Remainder(i64),
+    AtMost(i64),
+    /// A real that is a whole number, as an integer.
+    Whole,
+    Below(i64),
+    Not,
+    And,
+    /// The second input if the first holds, or else the third.
+    Select,
+    /// The bits of an `f64`.
+    Constant(u64),
+    Negate,
+    Add,
+    Multiply,
+    Fma,
+    /// Its input is the index. A [`Self::Second`] follows.
+    Load(Access),
+    /// Its inputs are two reals and the coordinates. A [`Self::Second`] follows.
+    Callback(End),
+    /// The second real of the operation before it.
+    Second,
+    /// Its inputs are the index, the reals, and in [`Memory::Cluster`] the block.
+    Store(Access),
+    Barrier(Barrier),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Access {
+    pub memory: Memory,
+    /// Added to the index, for free.
+    pub offset: i64,
+    /// One real, or two at an even index.
+    pub reals: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Memory {
+    Global(Buffer),
+    /// The tables, read as if they might have changed since the last barrier.
+    Reloaded,
+    Shared,
+    Cluster,
+}
+
+/// The last three are those of [`fft_codegen::program::Step`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Barrier {
+    Warp,
+    Block,
+    Arrive,
+    Wait,
+    Cluster,
+}
+
+impl Memory {
+    pub fn buffer(self) -> Option<Buffer> {
+        match self {
+            Self::Global(buffer) => Some(buffer),
+            Self::Reloaded => Some(Buffer::Tables),
+            Self::Shared | Self::Cluster => None,
+        }
+    }
+}
+
+impl Op {
+    pub fn reads(&self) -> impl Iterator<Item = Reg> {
+        self.inputs.iter().copied().chain(self.guard)
+    }
+}
+
+impl Type {
+    /// Whether it is an integer that needs 64 bits.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::Int(range) if range.iter().any(|&end| i32::try_from(end).is_err()))
+    }
+}
