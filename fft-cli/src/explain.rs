@@ -83,10 +83,8 @@ impl Typed for &Arguments {
         };
         let line = |Candidate { passes, scratch_bytes, .. }: &Candidate| {
             let pass = |pass: &PassShape| {
-                format!(
-                    "{} (ept {}, {} threads, {} shared bytes)",
-                    pass.size, pass.ept, pass.threads, pass.shared_bytes
-                )
+                let PassShape { size, radices, ept, threads, shared_bytes, .. } = pass;
+                format!("{size} (radices {radices:?}, ept {ept}, {threads} threads, {shared_bytes} shared bytes)")
             };
             format!("  {}; scratch {scratch_bytes} bytes\n", Vec::from_iter(passes.iter().map(pass)).join(", then "))
         };

@@ -53,6 +53,16 @@ pub struct Config {
     pub block_dim: Option<usize>,
     /// The oldest architecture that must run it.
     pub sm: Option<usize>,
+    pub(crate) variation: Variation,
+}
+
+/// A departure from the planner's favourite, for a tuner to try. No option of the attribute states it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Variation {
+    /// The better-ranked radices to pass over. A power of two has only those of its `ept`.
+    pub rank: usize,
+    /// Whether the exchanges take bank conflicts in place of padding.
+    pub unpadded: bool,
 }
 
 impl Config {
@@ -124,6 +134,7 @@ fn read(reader: &mut Reader, clusters: bool) -> Option<Config> {
         real_mode: real_mode?,
         block_dim: block_dim?,
         sm: sm?,
+        variation: Variation::default(),
     })
 }
 

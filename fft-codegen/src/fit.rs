@@ -95,7 +95,8 @@ fn best(config: &Config) -> Result<Plan, Misfit> {
             config.precision,
             config.is_real() && config.size % 2 == 1,
         );
-        recipes.into_iter().map(|recipe| (recipe, folded)).collect()
+        let passed_over = config.variation.rank.min(recipes.len().saturating_sub(1));
+        recipes.into_iter().skip(passed_over).map(|recipe| (recipe, folded)).collect()
     };
     let attempt = |(recipe, folded): (Recipe, bool)| with_recipe(config, &spread(config, recipe)?, folded);
     let mut attempts = candidates.into_iter().map(attempt);

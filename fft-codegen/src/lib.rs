@@ -40,7 +40,7 @@ mod wide_dft;
 pub use across::Across;
 pub use bounds::LaunchBounds;
 pub use cluster::Cluster;
-pub use config::Config;
+pub use config::{Config, Variation};
 pub use diagnosis::{Edit, Error, Fix, Site};
 pub use hardware::architecture;
 pub use index::Index;
@@ -48,5 +48,5 @@ pub use options::{Dir, Exec, Kind, Layout, Norm, Precision, RealMode, Setting, V
 pub use plan::{Plan, Scope};
 pub use program::Program;
 pub use recipe::{Algorithm, is_direct};
-pub use roots::root;
+pub use roots::{reciprocal_root, root};
 pub use sizes::exec_for;

@@ -34,8 +34,8 @@ enum Order {
 }
 
 impl Mixed {
-    /// Pads the two outermost digits, and orders each pass, for the fewest bank conflicts.
-    pub fn new(radices: &[usize], kept: &[usize], threads: usize, banks: usize) -> Self {
+    /// Orders each pass, and if it `may_pad` pads the two outermost digits, for the fewest bank conflicts.
+    pub fn new(radices: &[usize], kept: &[usize], threads: usize, banks: usize, may_pad: bool) -> Self {
         let mut outermost = (0..radices.len() - 1).filter(|&digit| radices[digit] > 1);
         let (first, second) = (outermost.next(), outermost.next());
         let padded = |(outer, inner): (usize, usize)| {
@@ -70,7 +70,8 @@ impl Mixed {
         };
         let points: usize = kept.iter().product();
         let paddings = (0..banks).flat_map(|outer| (0..4).map(move |inner| (outer, inner)));
-        let affordable = paddings.map(padded).filter(|(_, layout)| layout.extent() <= points + points / 8);
+        let room = if may_pad { points + points / 8 } else { points };
+        let affordable = paddings.map(padded).filter(|(_, layout)| layout.extent() <= room);
         affordable.min_by_key(|(conflicts, layout)| (*conflicts, layout.extent())).expect("no padding is affordable").1
     }
 

@@ -1,7 +1,7 @@
 //! A [`Plan`]: radices, exchanges and resources as plain data.
 
 use crate::cluster::Cluster;
-use crate::config::Config;
+use crate::config::{Config, Variation};
 use crate::diagnosis::Error;
 use crate::hardware::{WARP_THREADS, thread_registers};
 use crate::options::{Dir, Layout, Setting};
@@ -61,8 +61,8 @@ impl Plan {
     }
 
     /// The same where no user needs to hear why not, which is much quicker to find.
-    pub fn if_possible(settings: &[Setting]) -> Option<Self> {
-        fit::if_possible(&Config::new(settings, true).ok()?)
+    pub fn if_possible(settings: &[Setting], variation: Variation) -> Option<Self> {
+        fit::if_possible(&Config { variation, ..Config::new(settings, true).ok()? })
     }
 
     fn checked(settings: &[Setting], clusters: bool) -> Result<Self, Vec<Error>> {
@@ -79,7 +79,8 @@ impl Plan {
     /// A block of one row, which may not fit a card.
     pub(crate) fn one_row(config: &Config, recipe: &Recipe, folded: bool, value_parts: usize) -> Self {
         let (row_threads, samples_per_point) = (recipe.threads, 1 + usize::from(folded));
-        let (schedule, inverse_schedule) = Schedule::both(recipe, config.precision.complex_bytes() / value_parts);
+        let (schedule, inverse_schedule) =
+            Schedule::both(recipe, config.precision.complex_bytes() / value_parts, !config.variation.unpadded);
         let plan = Self {
             config: config.clone(),
             ept: (config.size / samples_per_point).div_ceil(row_threads) * samples_per_point,

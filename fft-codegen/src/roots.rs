@@ -14,6 +14,14 @@ pub fn root(numerator: usize, denominator: usize) -> [f64; 2] {
     Turn::new(numerator, denominator).parts()
 }
 
+/// 1 / √x, rounded once. Two roundings would put a bias of up to an ulp into every result that it scales.
+pub fn reciprocal_root(x: f64) -> f64 {
+    let rough = x.sqrt().recip();
+    let square = rough * rough;
+    let shortfall = (-x).mul_add(square, 1.0) - x * rough.mul_add(rough, -square);
+    rough.mul_add(shortfall / 2.0, rough)
+}
+
 /// The root exp(−2πi · numerator / denominator): a clockwise turn by a fraction of the circle.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Turn {
@@ -124,7 +132,19 @@ impl Div for Wide {
 
 #[cfg(test)]
 mod tests {
-    use super::Turn;
+    use super::*;
+
+    #[test]
+    fn a_reciprocal_root_is_the_nearest_number() {
+        for n in 1..100_000 {
+            let root = reciprocal_root(n as f64);
+            let [miss, below, above] = [root, root.next_down(), root.next_up()].map(|root| {
+                let root = Wide { high: root, low: 0.0 };
+                (root * root * Wide::from(n) + Wide::from(-1)).high.abs()
+            });
+            assert!(miss < below.min(above), "{n}");
+        }
+    }
     use std::f64::consts::FRAC_1_SQRT_2;
 
     #[test]

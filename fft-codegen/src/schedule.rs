@@ -15,22 +15,23 @@ pub(crate) enum Schedule {
 
 impl Schedule {
     /// The schedule, and that of the inverse if it has its own.
-    pub fn both(recipe: &Recipe, cell_bytes: usize) -> (Self, Option<Self>) {
+    pub fn both(recipe: &Recipe, cell_bytes: usize, padded: bool) -> (Self, Option<Self>) {
         let banks = (TRANSACTION_BYTES / cell_bytes).min(WARP_THREADS);
         let backwards = |digits: &[usize]| digits.iter().rev().copied().collect::<Vec<_>>();
-        let inverse = (recipe.kept() != recipe.radices)
-            .then(|| Mixed::new(&backwards(&recipe.radices), &backwards(&recipe.kept()), recipe.threads, banks));
-        (Self::new(recipe, banks), inverse.map(Self::Mixed))
+        let inverse = (recipe.kept() != recipe.radices).then(|| {
+            Mixed::new(&backwards(&recipe.radices), &backwards(&recipe.kept()), recipe.threads, banks, padded)
+        });
+        (Self::new(recipe, banks, padded), inverse.map(Self::Mixed))
     }
 
-    fn new(recipe: &Recipe, banks: usize) -> Self {
+    fn new(recipe: &Recipe, banks: usize, padded: bool) -> Self {
         let (length, threads) = (recipe.length, recipe.threads);
         if !length.is_power_of_two() {
-            return Self::Mixed(Mixed::new(&recipe.radices, &recipe.kept(), threads, banks));
+            return Self::Mixed(Mixed::new(&recipe.radices, &recipe.kept(), threads, banks, padded));
         }
         let bank_bits = banks.min(threads / recipe.cluster.blocks).ilog2();
         let passes = Pass::sequence(length, length / threads, bank_bits, recipe.cluster);
-        let exchanges = Exchanges::new(&passes, bank_bits);
+        let exchanges = Exchanges::new(&passes, if padded { bank_bits } else { 0 });
         Self::Binary(passes, exchanges)
     }
 

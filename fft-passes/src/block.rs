@@ -1,6 +1,8 @@
 //! Chooses the block of a pass: fft-codegen's plan for a line, and the lines that share a block.
 
-use fft_codegen::{Plan, Precision, Setting};
+use std::ops::RangeInclusive;
+
+use fft_codegen::{Plan, Precision, Setting, Variation};
 
 use crate::planner::Planner;
 
@@ -8,12 +10,15 @@ use crate::planner::Planner;
 const SPARE_REGISTERS: usize = 24;
 /// A small launch takes narrow blocks, until it has this many.
 const BUSY_BLOCKS: usize = 128;
+/// The threads of a block that are worth a tuner's time, where the lines run along memory.
+const LIKELY_THREADS: RangeInclusive<usize> = 64..=512;
 pub(crate) const SECTOR_BYTES: usize = 32;
 
 #[derive(Clone)]
 pub(crate) struct Block {
     /// As in the attribute.
     pub options: String,
+    pub variation: Variation,
     pub plan: Plan,
     pub rows: usize,
     /// Cells between the rows' shares of shared memory.
@@ -38,39 +43,77 @@ pub(crate) struct Need {
 
 impl Planner<'_> {
     pub fn block(&mut self, need: &Need) -> Result<Block, String> {
-        let Need { kind, len, .. } = *need;
-        let options = format!("size = {len}, {kind}, precision = {}", self.precision);
+        let (len, usual) = (need.len, Variation::default());
+        let options = format!("size = {len}, {}, precision = {}", need.kind, self.precision);
         let in_thread = len <= if self.precision == Precision::F64 { 16 } else { 32 };
         let ways: Vec<Option<usize>> = match need.column_item {
-            Some(_) if in_thread => return self.along(format!("{options}, exec = thread")).ok_or(options),
+            Some(_) if in_thread => return self.along(format!("{options}, exec = thread"), usual).ok_or(options),
             Some(item) => self.row_counts(need, item),
             None => vec![None],
         };
-        let rows = self.decide(ways.clone(), |rows| format!("{} columns of {len} a block", rows.unwrap_or(1)));
-        // The planner's own `ept` is the best for a size that is no power of two.
-        let others = [32, 16, 8].into_iter().filter(|&ept| len.is_power_of_two() && len >= 8 * ept);
-        let epts = [None].into_iter().chain(others.map(|ept| Some(ept << u32::from(need.real)))).collect();
-        let ept = self
-            .decide(epts, |ept| ept.map_or(format!("the usual ept for {len}"), |ept| format!("ept {ept} for {len}")));
+        let rows = self.decide(ways, |rows| format!("{} columns of {len} a block", rows.unwrap_or(1)));
+        let (ept, variation) = self.radices(need);
 
-        let attempt = |rows: Option<usize>, ept: Option<usize>| {
+        let attempt = |rows: Option<usize>, (ept, variation): (Option<usize>, Variation)| {
             let options = ept.map_or(options.clone(), |ept| format!("{options}, ept = {ept}"));
-            rows.map_or_else(
-                || self.along(options.clone()),
-                |rows| self.across(format!("{options}, ffts_per_block = {rows}")),
-            )
+            match rows {
+                Some(rows) => self.across(format!("{options}, ffts_per_block = {rows}"), variation),
+                None => self.along(options, variation),
+            }
         };
-        let narrower = std::iter::successors(rows, |rows| (rows > &2).then_some(rows / 2)).map(Some).chain([None]);
-        let most_ept = Some(32 << u32::from(need.real));
-        let mut attempts = narrower.flat_map(|rows| [(rows, ept), (rows, most_ept), (rows, None)]);
-        attempts.find_map(|(rows, ept)| attempt(rows, ept)).ok_or_else(|| format!("no block holds a line of {len}"))
+        let mut narrower = std::iter::successors(rows, |rows| (rows > &2).then_some(rows / 2)).map(Some).chain([None]);
+        let radices = [(ept, variation), (Some(32 << u32::from(need.real)), usual), (None, usual)];
+        let block = narrower.find_map(|rows| radices.into_iter().find_map(|radices| attempt(rows, radices)));
+        let block = self.with_rows(block.ok_or_else(|| format!("no block holds a line of {len}"))?);
+        Ok(self.with_padding(block))
+    }
+
+    /// A power of two's radices follow from its `ept`, and another size's `ept` from its radices.
+    fn radices(&mut self, &Need { len, real, .. }: &Need) -> (Option<usize>, Variation) {
+        if !len.is_power_of_two() {
+            let rank = self.decide(vec![0, 1, 2], |rank| format!("the radices of rank {rank} for {len}"));
+            return (None, Variation { rank, unpadded: false });
+        }
+        let others = [32, 16, 8].into_iter().filter(|&ept| len >= 8 * ept);
+        let epts = [None].into_iter().chain(others.map(|ept| Some(ept << u32::from(real)))).collect();
+        let describe = |ept: &Option<usize>| match ept {
+            Some(ept) => format!("ept {ept} for {len}"),
+            None => format!("the usual ept for {len}"),
+        };
+        (self.decide(epts, describe), Variation::default())
+    }
+
+    /// Lines along memory may come half or twice as many to a block.
+    fn with_rows(&mut self, block: Block) -> Block {
+        let Block { ref plan, rows: usual, across, .. } = block;
+        let is_likely = |rows: &usize| LIKELY_THREADS.contains(&(rows * plan.row_threads));
+        let others = [usual / 2, usual * 2].into_iter().filter(|_| !across && plan.cluster.blocks == 1);
+        let counts = [usual].into_iter().chain(others.filter(is_likely)).collect();
+        match self.decide(counts, |rows| format!("{rows} lines of {} a block", plan.config.size)) {
+            rows if rows == usual => block,
+            rows => self.along(format!("{}, ffts_per_block = {rows}", block.options), block.variation).unwrap_or(block),
+        }
+    }
+
+    /// Without padding, more blocks may fit a multiprocessor. A power of two along memory would lose far more to bank
+    /// conflicts.
+    fn with_padding(&mut self, block: Block) -> Block {
+        let plan = &block.plan;
+        let may_gain = plan.row_threads > 1 && (block.across || !plan.fft_length.is_power_of_two());
+        let describe = |&unpadded: &bool| if unpadded { "unpadded exchanges" } else { "padded exchanges" }.into();
+        if !may_gain || !self.decide(vec![false, true], describe) {
+            return block;
+        }
+        let (options, variation) = (block.options.clone(), Variation { unpadded: true, ..block.variation });
+        if block.across { self.across(options, variation) } else { self.along(options, variation) }.unwrap_or(block)
     }
 
     /// Whether a block holds one line. Near the limit of shared memory, only its plan can tell.
     pub fn has_block(&self, len: usize, real: bool) -> bool {
         let ty = if real { "r2c" } else { "c2c" };
+        let options = format!("size = {len}, ty = {ty}, dir = both, precision = {}", self.precision);
         self.footprint(len, real) * self.precision.complex_bytes() <= self.target.shared_bytes / 2
-            || self.along(format!("size = {len}, ty = {ty}, dir = both, precision = {}", self.precision)).is_some()
+            || self.along(options, Variation::default()).is_some()
     }
 
     /// The rows a block that are worth trying, best first. They should span a cache line, and gain little past two.
@@ -83,18 +126,18 @@ impl Planner<'_> {
         [wanted].into_iter().chain(others).map(|rows| (rows > 1).then_some(rows)).collect()
     }
 
-    pub fn along(&self, options: String) -> Option<Block> {
-        let plan = Plan::if_possible(&Setting::list(&options))?;
+    pub fn along(&self, options: String, variation: Variation) -> Option<Block> {
+        let plan = Plan::if_possible(&Setting::list(&options), variation)?;
         let (rows, pitch, max_registers) = (plan.ffts_per_block, plan.shared_pitch, plan.max_registers());
-        self.fitting(Block { options, plan, rows, pitch, max_registers, across: false })
+        self.fitting(Block { options, variation, plan, rows, pitch, max_registers, across: false })
     }
 
-    pub fn across(&self, options: String) -> Option<Block> {
-        let plan =
-            Plan::if_possible(&Setting::list(&options)).filter(|plan| plan.spare_registers() >= SPARE_REGISTERS)?;
+    pub fn across(&self, options: String, variation: Variation) -> Option<Block> {
+        let plan = Plan::if_possible(&Setting::list(&options), variation)
+            .filter(|plan| plan.spare_registers() >= SPARE_REGISTERS)?;
         let block = *plan.across().first()?;
         let (rows, pitch, max_registers) = (block.rows, block.pitch / plan.cell_bytes(), block.max_registers);
-        self.fitting(Block { options, plan, rows, pitch, max_registers, across: true })
+        self.fitting(Block { options, variation, plan, rows, pitch, max_registers, across: true })
     }
 
     fn fitting(&self, block: Block) -> Option<Block> {

@@ -15,17 +15,19 @@ mod pass;
 mod planner;
 mod port;
 mod splits;
+mod staging;
 mod tile;
 mod transcribe;
 mod transform;
+mod writer;
 
 pub use code::{Buffer, End, Kernel, interpret, ptx, splice};
 pub use convolution::{Convolution, Extent};
 pub use fft_codegen::Precision;
 pub use job::{Ends, Job, Work};
-pub use pass::Pass;
+pub use pass::{Pass, Route};
 pub use planner::{Decision, Passes, Target};
 pub use transform::{Norm, Transform};
 
 /// Names the generator in the tuning cache. Raise the last number when the decisions or the kernels change.
-pub const GENERATOR: &str = concat!(env!("CARGO_PKG_VERSION"), "-1");
+pub const GENERATOR: &str = concat!(env!("CARGO_PKG_VERSION"), "-2");

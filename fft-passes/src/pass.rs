@@ -1,16 +1,13 @@
 //! One pass over memory: each line along an axis is loaded, transformed within a block, and stored.
 
-use fft_codegen::Program;
-
-use crate::block::{Block, Need, SECTOR_BYTES};
-use crate::code::{Action, Barrier, Builder, Guard, Int, Kernel, Value};
+use crate::block::{Need, SECTOR_BYTES};
+use crate::code::{Builder, Kernel};
 use crate::planner::Planner;
-use crate::port::{Sink, Source, with};
-use crate::transcribe::{Seat, Transcriber};
+use crate::port::{Sink, Source};
+use crate::staging;
+use crate::writer::Writer;
 
 const MAX_BLOCKS: usize = i32::MAX as usize;
-/// A larger block has no registers to keep the forward transform's twiddles for the inverse.
-const ROOMY_THREADS: usize = 512;
 
 /// A launch, and what it is made of.
 #[derive(Clone, Debug)]
@@ -23,8 +20,29 @@ pub struct Pass {
     pub plan: fft_codegen::Plan,
     /// The lines that it transforms.
     pub lines: usize,
-    /// Whether the load and the store run across the lines, as for columns.
-    pub across: [bool; 2],
+    /// Those of its load and its store.
+    pub routes: [Route; 2],
+}
+
+/// How a block's threads share the items that they load or store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// Each takes its own, and its neighbour has the line's next.
+    Along,
+    /// Each takes its own, and its neighbour has the next line's, as for columns.
+    Across,
+    /// They take the block's items in turn, and pass them through shared memory.
+    Staged,
+}
+
+impl Pass {
+    /// Whether the two are one candidate to a tuner, though other decisions may have led to them.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let key = |Self { kernel, plan, routes, .. }: &Self| {
+            (plan.config.size, plan.radices(), *routes, [kernel.blocks, kernel.threads, kernel.shared_bytes])
+        };
+        key(self) == key(other)
+    }
 }
 
 /// What happens to a line.
@@ -91,18 +109,26 @@ impl Planner<'_> {
         let (rows, ragged) = (counts.iter().product(), columns[1] && !aligned);
         let block = self.block(&Need { kind, real: lines.real, len: lines.len(), rows, column_item, ragged })?;
 
-        let (plan, program) = (&block.plan, Program::new(&block.plan));
+        let plan = &block.plan;
         let (cluster, blocks) = (plan.cluster.blocks, check_blocks(rows.div_ceil(block.rows) * plan.cluster.blocks)?);
+        let staged = columns != [true; 2] && self.stages(&block);
+        let routes = columns.map(|columns| match columns {
+            true if block.across => Route::Across,
+            false if staged => Route::Staged,
+            _ => Route::Along,
+        });
+        // What the pass before wrote last is still in the card's cache.
+        let backwards = !self.setting_up && self.passes.run.len() % 2 == 1;
         let mut code = Builder::new(&mut self.tables, self.precision, plan.row_threads, self.aligned);
-        let across = columns.map(|columns| columns && block.across);
-        Writer { lines, order, counts, block: &block, blocks, stores_shared: false }
-            .write(&mut code, &program, step, across, source, sink);
+        Writer { lines, order, counts, block: &block, blocks, backwards, stores_shared: false }
+            .write(&mut code, step, routes, source, sink);
 
-        let (threads, shared_bytes) = (block.rows * plan.row_threads / cluster, block.shared_bytes());
+        let threads = block.rows * plan.row_threads / cluster;
+        let shared_bytes = block.shared_bytes().max(if staged { staging::shared_bytes(&block) } else { 0 });
         let (max_registers, precision) = (block.max_registers, self.precision);
         let kernel = Kernel { blocks, threads, cluster, shared_bytes, max_registers, precision, ops: code.finish() };
         let lines = lines.shape.iter().product::<usize>() / lines.len();
-        let pass = Pass { kernel, options: block.options, plan: block.plan, lines, across };
+        let pass = Pass { kernel, options: block.options, plan: block.plan, lines, routes };
         if self.setting_up { &mut self.passes.setup } else { &mut self.passes.run }.push(pass);
         Ok(())
     }
@@ -113,108 +139,4 @@ pub(crate) fn check_blocks(blocks: usize) -> Result<usize, String> {
         return Err(format!("a pass needs {blocks} blocks, and the limit is {MAX_BLOCKS}"));
     }
     Ok(blocks)
-}
-
-/// Writes the code of a pass.
-pub(crate) struct Writer<'a> {
-    pub lines: &'a Lines,
-    /// The axes that the rows count through, fastest first, and how far.
-    pub order: Vec<usize>,
-    pub counts: Vec<usize>,
-    pub block: &'a Block,
-    pub blocks: usize,
-    /// Whether the sink is in shared memory, where other rows may still be reading their exchange.
-    pub stores_shared: bool,
-}
-
-impl Writer<'_> {
-    pub fn write(
-        &self,
-        code: &mut Builder,
-        program: &Program,
-        step: &Step,
-        across: [bool; 2],
-        source: &Source,
-        sink: &Sink,
-    ) {
-        let [seat, last_seat] = across.map(|across| self.seat(code, across));
-        let mut transform = Transcriber { block: self.block, program, seat, next_seat: Some(last_seat) };
-        let stages = |stages: &Option<Vec<usize>>| stages.clone().expect("the plan has this direction");
-        let (folded, starts_as_signal) = (self.block.plan.folded, !matches!(step, Step::Inverse));
-
-        let items = self.items(code, &transform.seat, starts_as_signal);
-        let mut values = Vec::from_iter(items.iter().map(|(at, guard)| (source.read)(code, at, *guard)));
-        if starts_as_signal {
-            if folded {
-                values = values.chunks(2).map(|pair| [pair[0][0], pair[1][0]]).collect();
-            }
-            values = transform.run(code, &stages(&program.forward), values);
-        }
-        if let Step::Filter(filter) = step {
-            if self.block.plan.block_threads() > ROOMY_THREADS {
-                code.reload_tables();
-            }
-            let bins = self.items(code, &transform.seat, false);
-            let product = |((at, guard), z): ((Vec<Int>, Guard), Value)| {
-                let factor = (filter.read)(code, &at, guard);
-                code.product(z, factor)
-            };
-            values = bins.into_iter().zip(values).map(product).collect();
-        }
-        let ends_as_signal = !matches!(step, Step::Forward);
-        if ends_as_signal {
-            values = transform.run(code, &stages(&program.inverse), values);
-            if self.lines.real {
-                let samples = values.iter().flat_map(|z| &z[..1 + usize::from(folded)]);
-                values = samples.map(|&x| code.real(x)).collect();
-            }
-        }
-        if self.stores_shared {
-            code.barrier(Barrier::Block);
-        }
-        for ((at, guard), value) in self.items(code, &transform.seat, ends_as_signal).into_iter().zip(values) {
-            (sink.write)(code, &at, guard, value);
-        }
-    }
-
-    fn seat(&self, code: &mut Builder, across: bool) -> Seat {
-        let (plan, rows) = (&self.block.plan, self.block.rows);
-        let (cluster, run) = (plan.cluster.blocks, plan.cluster.run);
-        let thread = code.counter(Action::Thread, rows * plan.row_threads / cluster);
-        if cluster > 1 {
-            let ([turn, place], block) = (code.divide(&thread, run), code.counter(Action::Block, self.blocks));
-            let [_, member] = code.divide(&block, cluster);
-            return Seat { row: Int::default(), lane: place + &(&(member + &(&turn * cluster)) * run) };
-        }
-        let [slow, fast] = code.divide(&thread, if across { rows } else { plan.row_threads });
-        if across { Seat { row: fast, lane: slow } } else { Seat { row: slow, lane: fast } }
-    }
-
-    /// The coordinates of each of the thread's items, of the signal or of the spectrum, and whether it has the item.
-    fn items(&self, code: &mut Builder, seat: &Seat, signal: bool) -> Vec<(Vec<Int>, Guard)> {
-        let plan = &self.block.plan;
-        let block = code.counter(Action::Block, self.blocks);
-        let mut row = &code.divide(&block, plan.cluster.blocks)[0] * self.block.rows + &seat.row;
-        let (mut at, mut has_row) = (vec![Int::default(); self.lines.shape.len()], Guard::Always);
-        for (position, (&axis, &count)) in self.order.iter().zip(&self.counts).enumerate() {
-            let [rest, coordinate] =
-                if position + 1 == self.order.len() { [Int::default(), row] } else { code.divide(&row, count) };
-            let there = code.below(&coordinate, self.lines.shape[axis]);
-            (row, has_row, at[axis]) =
-                (rest, code.and(has_row, there), code.at_most(&coordinate, self.lines.shape[axis] - 1));
-        }
-        // With only one line, the block's other rows are idle.
-        let is_first = code.below(&row, 1);
-        let has_row = code.and(has_row, is_first);
-
-        let (len, together) =
-            if signal { (self.lines.len(), 1 + usize::from(plan.folded)) } else { (plan.spectrum_len(), 1) };
-        let item = |slot: usize| {
-            let number = (&seat.lane.plus((slot / together * plan.row_threads) as i64) * together)
-                .plus((slot % together) as i64);
-            let there = code.below(&number, len);
-            (with(&at, self.lines.axis, code.at_most(&number, len - 1)), code.and(has_row, there))
-        };
-        (0..(len / together).div_ceil(plan.row_threads) * together).map(item).collect()
-    }
 }

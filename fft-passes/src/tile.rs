@@ -1,12 +1,13 @@
 //! Two axes in one pass, where a block holds a whole tile of them. The rows' results cross shared memory to the columns.
 
-use fft_codegen::Program;
+use fft_codegen::Variation;
 
 use crate::block::Block;
 use crate::code::{Barrier, Builder, Int, Kernel, Memory};
-use crate::pass::{Lines, Pass, Step, Writer, check_blocks};
+use crate::pass::{Lines, Pass, Route, Step, check_blocks};
 use crate::planner::Planner;
 use crate::port::{Sink, Source};
+use crate::writer::Writer;
 
 /// A smaller tile would leave its block with under a warp.
 const LEAST_POINTS: usize = 256;
@@ -25,7 +26,8 @@ impl Planner<'_> {
             format!("size = {len}, dir = {dir}, precision = {}, ept = {ept}, ffts_per_block = {rows}", self.precision)
         };
         let with_ept = |ept| {
-            let tile = Tile([self.along(options(width, height, ept))?, self.across(options(height, width, ept))?]);
+            let rows = self.along(options(width, height, ept), Variation::default())?;
+            let tile = Tile([rows, self.across(options(height, width, ept), Variation::default())?]);
             let [first, second] = tile.0.each_ref().map(|block| block.plan.block_threads());
             (first == second && first >= 32 && self.tile_bytes(&tile) <= self.target.shared_bytes).then_some(tile)
         };
@@ -60,22 +62,17 @@ impl Planner<'_> {
             if axis == down {
                 code.barrier(Barrier::Block);
             }
+            let route = if block.across { Route::Across } else { Route::Along };
             let order = Vec::from_iter([other].into_iter().chain((0..down).rev()));
             let (lines, counts) =
                 (&Lines { shape: shape.into(), axis, real: false }, order.iter().map(|&axis| shape[axis]).collect());
-            Writer { lines, order, counts, block, blocks, stores_shared: axis == along }.write(
-                &mut code,
-                &Program::new(&block.plan),
-                step,
-                [block.across; 2],
-                from,
-                to,
-            );
+            let writer = Writer { lines, order, counts, block, blocks, backwards: false, stores_shared: axis == along };
+            writer.write(&mut code, step, [route; 2], from, to);
         }
         let Tile([Block { options, plan, .. }, Block { max_registers, .. }]) = tile;
         let (threads, precision, lines) = (plan.block_threads(), self.precision, blocks * shape[down]);
         let kernel = Kernel { blocks, threads, cluster: 1, shared_bytes, max_registers, precision, ops: code.finish() };
-        self.passes.run.push(Pass { kernel, options, plan, lines, across: [false, true] });
+        self.passes.run.push(Pass { kernel, options, plan, lines, routes: [Route::Along, Route::Across] });
         Ok(())
     }
 }

@@ -25,7 +25,8 @@ impl Transcriber<'_> {
     pub fn run(&mut self, code: &mut Builder, stages: &[usize], values: Vec<Value>) -> Vec<Value> {
         let (program, mut banks) = (self.program, [values, Vec::new(), Vec::new()]);
         let twiddles = || program.twiddles.as_flattened().to_vec();
-        let table = code.tables.start(format!("twiddles of {}", self.block.options), twiddles);
+        let table =
+            code.tables.start(format!("twiddles of {}, {:?}", self.block.options, self.block.variation), twiddles);
         for stage in stages.iter().map(|&stage| &program.stages[stage]) {
             banks[Bank::Values as usize].resize(stage.inputs, code.zero());
             for (position, step) in stage.steps.iter().enumerate() {

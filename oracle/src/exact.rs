@@ -3,7 +3,7 @@
 use crate::{Complex64, Transform};
 
 /// Fraction bits of the roots.
-const ROOT_BITS: u32 = 62;
+pub const ROOT_BITS: u32 = 62;
 /// Fraction bits of the data. A product then has 122, and loses 20 to make room for the sum.
 const DATA_BITS: u32 = 60;
 const HEADROOM: u32 = 20;
@@ -45,7 +45,7 @@ pub fn error(transform: Transform, size: usize, scale: f64, input: &[Complex64],
 }
 
 /// The cosine and sine of 2π·j/n, by the Taylor series of exp(iθ) for θ under a quarter turn.
-fn root(j: usize, n: usize) -> [i64; 2] {
+pub fn root(j: usize, n: usize) -> [i64; 2] {
     /// π/2 · 2⁶².
     const HALF_PI: i128 = 0x6487_ED51_10B4_611A;
     let angle = HALF_PI * (4 * j % n) as i128 / n as i128;

@@ -1,11 +1,12 @@
 //! What the tests and benchmarks measure against. It shares no code with the generator.
 //!
 //! f32 results are compared with RustFFT in f64. That is too coarse for f64 results, which are compared with
-//! a direct DFT in 128-bit fixed point.
+//! a direct DFT in 128-bit fixed point, or with an FFT on pairs of f64.
 
 mod exact;
 mod item;
 mod layout;
+mod precise;
 
 pub use item::{Item, narrow, poison, widen};
 pub use layout::Layout;
@@ -66,13 +67,35 @@ impl Transform {
     pub fn apply(self, size: usize, rows: &[Complex64]) -> Vec<Complex64> {
         let mut planner = FftPlanner::new();
         let fft = if self.is_forward() { planner.plan_fft_forward(size) } else { planner.plan_fft_inverse(size) };
-        let one_row = |row| {
-            let mut row = self.whole_row(size, row);
+        self.each_row(size, rows, |mut row| {
             fft.process(&mut row);
-            row.truncate(self.output_len(size));
-            row.into_iter().map(|z| if self == Self::C2r { z.re.into() } else { z })
-        };
-        rows.chunks(self.input_len(size)).flat_map(one_row).collect()
+            row
+        })
+    }
+
+    /// The same, with far less error than a transform in this precision has.
+    pub fn apply_for(self, precision: Precision, size: usize, rows: &[Complex64]) -> Vec<Complex64> {
+        if precision != Precision::F64 {
+            return self.apply(size, rows);
+        }
+        let dft = precise::Dft::new(size);
+        self.each_row(size, rows, |mut row| {
+            if !self.is_forward() {
+                row[1..].reverse();
+            }
+            dft.apply(&row)
+        })
+    }
+
+    fn each_row(
+        self,
+        size: usize,
+        rows: &[Complex64],
+        dft: impl Fn(Vec<Complex64>) -> Vec<Complex64>,
+    ) -> Vec<Complex64> {
+        let results = rows.chunks(self.input_len(size)).map(|row| dft(self.whole_row(size, row)));
+        let items = results.flat_map(|row| row.into_iter().take(self.output_len(size)));
+        items.map(|z| if self == Self::C2r { z.re.into() } else { z }).collect()
     }
 
     /// The relative L2 error of `output` as `scale` times the transform of `input`. NaN if an item is NaN.

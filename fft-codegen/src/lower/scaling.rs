@@ -6,14 +6,15 @@
 
 use super::Lowering;
 use crate::options::{Norm, Precision};
+use crate::roots::reciprocal_root;
 
 impl Lowering<'_> {
     /// The scale of the direction that `full` divides by N.
     pub(super) fn factor(&self, full: Norm) -> f64 {
-        let reciprocal = 1.0 / self.plan.config.size as f64;
+        let size = self.plan.config.size as f64;
         match self.plan.config.norm {
-            Norm::Ortho => reciprocal.sqrt(),
-            norm if norm == full => reciprocal,
+            Norm::Ortho => reciprocal_root(size),
+            norm if norm == full => 1.0 / size,
             _ => 1.0,
         }
     }

@@ -1,6 +1,6 @@
 //! What a transform's plan would be on an architecture, with no device.
 
-use fft_passes::{Pass, Passes, Target, Transform};
+use fft_passes::{Pass, Passes, Route, Target, Transform};
 
 use super::ends::transform_job;
 use super::{Plan, PlanEnd, invalid, real_bytes};
@@ -69,7 +69,7 @@ impl<I: PlanEnd, O: PlanEnd> Plan<I, O> {
     }
 }
 
-fn shape(Pass { kernel, options, plan, lines, across }: &Pass) -> PassShape {
+fn shape(Pass { kernel, options, plan, lines, routes }: &Pass) -> PassShape {
     PassShape {
         options: options.clone(),
         size: plan.config.size,
@@ -79,7 +79,7 @@ fn shape(Pass { kernel, options, plan, lines, across }: &Pass) -> PassShape {
         blocks: kernel.blocks,
         threads: kernel.threads,
         lines_per_block: plan.ffts_per_block,
-        is_on_columns: across.contains(&true),
+        is_on_columns: routes.contains(&Route::Across),
         cluster: kernel.cluster,
         shared_bytes: kernel.shared_bytes,
     }
@@ -101,6 +101,5 @@ pub(super) fn alternatives(passes: &Passes, decision: usize) -> Vec<Vec<usize>> 
 }
 
 pub(super) fn same_kernels(a: &[Pass], b: &[Pass]) -> bool {
-    let key = |pass: &Pass| (pass.plan.config.size, pass.plan.ept, pass.kernel.threads, pass.kernel.blocks);
-    a.iter().map(key).eq(b.iter().map(key))
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_like(b))
 }

@@ -39,7 +39,7 @@ fn check<T: Item + PlanItem>(signal: &[usize], filter: &[usize], random: &mut Rn
     let extent =
         [Extent::Full, Extent::Same, Extent::Valid, Extent::Circular][random.usize(..if fits { 4 } else { 2 })];
     let (correlates, start, picks) =
-        (random.bool(), random.usize(..2), Vec::from_iter((0..9).map(|_| random.usize(..2))));
+        (random.bool(), random.usize(..2), Vec::from_iter((0..20).map(|_| random.usize(..2))));
     let convolution =
         if correlates { Convolution::correlation(signal, filter) } else { Convolution::new(signal, filter) }
             .extent(extent);

@@ -2,6 +2,7 @@
 
 mod convolutions;
 mod errors;
+mod passes;
 mod reference;
 mod stored;
 mod transforms;

@@ -2,13 +2,15 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
-use fft_oracle::{Complex64, Item, Transform, narrow, widen};
+use fft_oracle::{Complex64, Item, Precision, Transform, narrow, widen};
 
 /// In C order.
 #[derive(Clone)]
 pub struct Array {
     pub shape: Vec<usize>,
     pub items: Vec<Complex64>,
+    /// That of the code that it is compared with.
+    pub precision: Precision,
 }
 
 /// The coordinates of each item, in C order.
@@ -24,7 +26,7 @@ pub fn coordinates(shape: &[usize]) -> impl Iterator<Item = Vec<usize>> {
 impl Array {
     pub fn noise<T: Item>(shape: &[usize], seed: u64) -> Self {
         let items = Transform::Forward.random_rows(shape.iter().product(), 1, T::PRECISION, seed);
-        Self { shape: shape.into(), items: widen(&narrow::<T>(&items)) }
+        Self { shape: shape.into(), items: widen(&narrow::<T>(&items)), precision: T::PRECISION }
     }
 
     /// Replaces the lines along an axis, which `change` gets end to end, by lines of `len`.
@@ -35,7 +37,7 @@ impl Array {
         let (mut shape, mut items) = (self.shape.clone(), lines.clone());
         shape[axis] = len;
         lines.into_iter().enumerate().for_each(|(item, value)| items[place(item, len)] = value);
-        Self { shape, items }
+        Self { shape, items, precision: self.precision }
     }
 
     pub fn each_line(&self, axis: usize, len: usize, change: impl Fn(&[Complex64]) -> Vec<Complex64>) -> Self {
@@ -55,7 +57,7 @@ impl Array {
     }
 
     pub fn transformed(&self, axis: usize, transform: Transform, size: usize) -> Self {
-        self.along(axis, transform.output_len(size), |lines| transform.apply(size, &lines))
+        self.along(axis, transform.output_len(size), |lines| transform.apply_for(self.precision, size, &lines))
     }
 
     pub fn scaled(mut self, factor: f64) -> Self {
@@ -64,9 +66,9 @@ impl Array {
     }
 }
 
-/// SciPy's sums: y[k] = 2 Σ w[n] · x[n] · cos or sin(π (2n + a)(2k + b) / 4M). A DFT of 8M has all those angles.
-pub fn cosine(sine: bool, ty: u8, orthogonal: bool, line: &[Complex64]) -> Vec<Complex64> {
-    let (len, last) = (line.len(), line.len() - 1);
+/// SciPy's sums: y[k] = 2 Σ w[n] · x[n] · cos or sin(π (2n + a)(2k + b) / 4M). The term in n·k is a DFT's of 2M.
+pub fn cosines(sine: bool, ty: u8, orthogonal: bool, array: &Array, axis: usize) -> Array {
+    let (len, last) = (array.shape[axis], array.shape[axis] - 1);
     let (a, b, m, halved, lone): (_, _, _, &[usize], &[usize]) = match (sine, ty) {
         (false, 1) => (0, 0, last, &[0, last], &[0, last]),
         (true, 1) => (2, 2, len + 1, &[], &[]),
@@ -85,16 +87,13 @@ pub fn cosine(sine: bool, ty: u8, orthogonal: bool, line: &[Complex64]) -> Vec<C
             1.0
         }
     };
-    let sums: Vec<Complex64> = if len <= 16 {
-        let term = |n: usize, k: usize| {
-            line[n] * weight(n) * Complex64::cis(-PI * ((2 * n + a) * (2 * k + b) % (8 * m)) as f64 / (4 * m) as f64)
-        };
-        (0..len).map(|k| (0..len).map(|n| term(n, k)).sum()).collect()
-    } else {
-        let mut spread = vec![Complex64::ZERO; 8 * m];
-        (0..len).for_each(|n| spread[2 * n + a] = line[n] * weight(n));
-        Transform::Forward.apply(8 * m, &spread).into_iter().skip(b).step_by(2).take(len).collect()
+    let turn = |eighths: usize| Complex64::cis(-PI * eighths as f64 / (4 * m) as f64);
+    let term = |(n, x): (usize, &Complex64)| x * weight(n) * turn(2 * n * b);
+    let result = |(k, sum): (usize, &Complex64)| {
+        let z = sum * turn(a * (2 * k + b)) / if orthogonal && lone.contains(&k) { SQRT_2 } else { 1.0 };
+        Complex64::from(if sine { -z.im } else { z.re })
     };
-    let part = |(k, z): (usize, Complex64)| if sine { -z.im } else { z.re } / if orthogonal && lone.contains(&k) { SQRT_2 } else { 1.0 };
-    sums.into_iter().enumerate().map(|sum| part(sum).into()).collect()
+    let terms = array.each_line(axis, len, |line| line.iter().enumerate().map(term).collect());
+    let sums = terms.window(axis, 0, 2 * m).transformed(axis, Transform::Forward, 2 * m).window(axis, 0, len);
+    sums.each_line(axis, len, |line| line.iter().enumerate().map(result).collect())
 }

@@ -36,7 +36,9 @@ fn tuned(device: &Device, folder: &Path, budget: Duration) -> usize {
 #[test]
 fn tuning_is_remembered_and_a_damaged_cache_is_replaced() {
     let (device, folder) = (Device::best().unwrap(), tempfile::tempdir().unwrap());
-    assert_eq!([(); 2].map(|()| tuned(&device, folder.path(), Duration::MAX)), [4, 0]);
+    // The candidates after the four of `ept` depend on which of those wins.
+    let tried = [(); 2].map(|()| tuned(&device, folder.path(), Duration::MAX));
+    assert!(tried[0] > 4 && tried[1] == 0, "{tried:?}");
     let file = folder.path().read_dir().unwrap().next().unwrap().unwrap().path();
     let mut flipped = std::fs::read(&file).unwrap();
     flipped[5000] ^= 1;

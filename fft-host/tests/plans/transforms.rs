@@ -6,7 +6,8 @@ use fft_host::{Device, Norm, Plan, PlanItem, Transform};
 use fft_oracle::Transform::{C2r, Forward, Inverse, R2c};
 use fft_oracle::{Complex64, Item, Precision, fftw_error, narrow, poison, relative_error, widen};
 
-use crate::reference::{Array, coordinates, cosine};
+use crate::passes::passes;
+use crate::reference::{Array, coordinates, cosines};
 use crate::{on_both, planner};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +65,7 @@ impl Case {
         case.inverse |= kind != Kind::R2c && random.bool();
         case.norm = [Norm::None, Norm::Backward, Norm::Ortho, Norm::Forward][random.usize(..4)];
         case.shifts = [(); 2].map(|()| random.u8(..4) == 0);
-        case.picks = (0..12).map(|_| if random.bool() { 0 } else { random.usize(..3) }).collect();
+        case.picks = (0..20).map(|_| if random.bool() { 0 } else { random.usize(..3) }).collect();
         match random.u8(..5) {
             0 => case.strided = true,
             1 => case.in_place = !case.is_real() || axes.last() == Some(&(shape.len() - 1)),
@@ -112,7 +113,7 @@ impl Case {
                     } else {
                         2 * len - 2
                     };
-                    (array.each_line(axis, len, |line| cosine(sine, ty, self.norm == Norm::Ortho, line)), period)
+                    (cosines(sine, ty, self.norm == Norm::Ortho, &array, axis), period)
                 }
                 Kind::R2c if axis == self.halved() => (array.transformed(axis, R2c, len), len),
                 Kind::C2r if axis == self.halved() => (array.transformed(axis, C2r, len), len),
@@ -210,7 +211,7 @@ impl Case {
         relative_error(&results, &expected.items) / self.bound(I::PRECISION, results.len())
     }
 
-    /// 1.5 times FFTW's error along each axis, and twice that for cosines. In `f64` the reference has as much itself.
+    /// 1.5 times FFTW's error along each axis, and twice that for cosines.
     fn bound(&self, precision: Precision, items: usize) -> f64 {
         let (factor, length): (f64, &dyn Fn(usize) -> usize) = match self.kind {
             Kind::Cosine(sine, 1) => (3.0, &move |len| if sine { 2 * len + 2 } else { 2 * len - 2 }),
@@ -219,7 +220,7 @@ impl Case {
         };
         let squares: f64 = self.axes.iter().map(|&axis| fftw_error(length(self.shape[axis]), precision).powi(2)).sum();
         let spread = 1.0 + 3.0 / (items as f64).sqrt();
-        factor * squares.sqrt() * spread * if precision == Precision::F64 { 2.0 } else { 1.0 }
+        factor * squares.sqrt() * spread
     }
 
     fn check(&self, precision: Precision, seed: u64) {
@@ -305,22 +306,39 @@ fn a_tile_that_fits_a_block_can_take_one_pass() {
     }
 }
 
-/// The reference above is too coarse for `f64`, so long lines are also held against the exact DFT.
 #[test]
-fn f64_is_within_half_again_of_fftws_error() {
-    for len in [1 << 17, 30_000, 10_007] {
-        let input = Forward.random_rows(len, 1, Precision::F64, 1);
-        let output = on_both(|device| {
-            let plan: Plan<Complex<f64>> = planner(device).plan(&Transform::c2c(&[len])).unwrap();
-            let mut output = device.upload(&poison(len)).unwrap();
-            plan.run(device, &device.upload(&narrow(&input)).unwrap(), &mut output).unwrap();
-            widen(&output.download().unwrap())
-        });
-        assert!(
-            Forward.error(len, Precision::F64, 1.0, &input, &output) <= 1.5 * fftw_error(len, Precision::F64),
-            "{len}"
-        );
+fn every_candidate_of_a_tuner_is_right() {
+    let cases = [
+        (Kind::C2c, [360, 21], Precision::F32),
+        (Kind::C2c, [128, 48], Precision::F64),
+        (Kind::R2c, [37, 175], Precision::F32),
+        (Kind::C2r, [1024, 18], Precision::F32),
+        (Kind::C2r, [101, 94], Precision::F64),
+    ];
+    for (kind, shape, precision) in cases {
+        let case = Case::new(kind, &shape, &[0, 1]);
+        let planned = if precision == Precision::F64 { fft_passes::Precision::F64 } else { fft_passes::Precision::F32 };
+        let decisions = passes(case.transform(&Default::default()), planned, &[]).decisions;
+        assert!(decisions.len() >= 4, "{case:?}");
+        for (earlier, decision) in decisions.iter().enumerate() {
+            for pick in 1..decision.options.len() {
+                Case { picks: [vec![0; earlier], vec![pick]].concat(), ..case.clone() }.check(precision, 1);
+            }
+        }
     }
+}
+
+#[test]
+fn long_lines_of_f64_by_every_algorithm() {
+    for len in [1 << 17, 30_000, 10_007] {
+        Case::new(Kind::C2c, &[len], &[0]).check(Precision::F64, 1);
+    }
+}
+
+/// 1 / √60 is an ulp off if it is rounded twice.
+#[test]
+fn an_orthogonal_scale_adds_no_bias() {
+    Case { norm: Norm::Ortho, ..Case::new(Kind::C2r, &[300, 60], &[1]) }.check(Precision::F64, 1);
 }
 
 #[test]

@@ -168,7 +168,7 @@ impl<'a> Builder<'a> {
     }
 
     fn access(&mut self, memory: Memory, index: &Int, reals: usize) -> (Reg, Access) {
-        let (variable, offset) = index.split();
+        let (variable, offset) = self.rejoined(index).split();
         (self.register(&variable), Access { memory, offset, reals })
     }
 

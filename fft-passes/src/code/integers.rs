@@ -3,7 +3,7 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use super::{Action, Builder, Reg, Type};
+use super::{Action, Builder, Op, Reg, Type};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Int {
@@ -131,6 +131,11 @@ impl Builder<'_> {
         self.pure(Action::Linear(weights, value.constant), Type::Int(self.range(value)), &inputs)
     }
 
+    /// The same number, whose parts later steps do not see.
+    pub fn as_one_term(&mut self, value: &Int) -> Int {
+        if value.terms.is_empty() { value.clone() } else { Int::of(self.register(value)) }
+    }
+
     /// Of two numbers that are not negative.
     pub fn multiply(&mut self, a: &Int, b: &Int) -> Int {
         match (a.terms.is_empty(), b.terms.is_empty()) {
@@ -159,6 +164,23 @@ impl Builder<'_> {
         let rest = [self.register(&rest)];
         let quotient = self.integer(Action::Quotient(by), [0, most / by], &rest);
         [whole + &quotient, self.integer(Action::Remainder(by), [0, by - 1], &rest)]
+    }
+
+    /// The same number, with each quotient and remainder that add up to their dividend replaced by it. So axes that
+    /// continue each other in memory cost no division.
+    pub(super) fn rejoined(&self, value: &Int) -> Int {
+        let of_remainder = |&(remainder, weight): &(Reg, i64)| {
+            let Op { action: Action::Remainder(by), inputs, .. } = &self.ops[remainder] else { return None };
+            let is_quotient = |&&(reg, times): &&(Reg, i64)| {
+                times == weight * by && self.ops[reg].action == Action::Quotient(*by) && self.ops[reg].inputs == *inputs
+            };
+            let &(quotient, _) = value.terms.iter().find(is_quotient)?;
+            Some((Int::of(inputs[0]) - &Int::of(remainder) - &Int::of(quotient).times(*by)).times(weight))
+        };
+        match value.terms.iter().find_map(of_remainder) {
+            Some(change) => self.rejoined(&(change + value)),
+            None => value.clone(),
+        }
     }
 
     pub fn at_most(&mut self, value: &Int, limit: usize) -> Int {

@@ -1,6 +1,6 @@
 //! Prints a [`Kernel`] as a PTX module. Every rounding is stated, so that the driver's compiler fuses nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use fft_codegen::Precision;
 
@@ -13,7 +13,10 @@ pub const ENTRY: &str = "pass";
 /// The module, for any driver from CUDA 12.0.
 pub fn print(kernel: &Kernel) -> String {
     let real = if kernel.precision == Precision::F64 { "f64" } else { "f32" };
-    let mut printer = Printer { kernel, real, body: String::new(), temporaries: 0, addresses: HashMap::new() };
+    let stores =
+        kernel.ops.iter().filter_map(|op| if let Action::Store(to) = op.action { Some(to.memory) } else { None });
+    let written = stores.collect();
+    let mut printer = Printer { kernel, real, written, body: String::new(), temporaries: 0, addresses: HashMap::new() };
     order(&kernel.ops).into_iter().for_each(|reg| printer.op(reg, &kernel.ops[reg]));
 
     let parameters = Vec::from_iter((0..Buffer::COUNT).map(|buffer| format!(".param .u64 buffer_{buffer}")));
@@ -61,6 +64,7 @@ fn order(ops: &[Op]) -> Vec<Reg> {
 struct Printer<'a> {
     kernel: &'a Kernel,
     real: &'static str,
+    written: HashSet<Memory>,
     body: String,
     temporaries: usize,
     /// By the memory, the index and the block.
@@ -168,7 +172,8 @@ impl Printer<'_> {
         let (shape, list) =
             if reals == 2 { (".v2", format!("{{{}}}", values.join(", "))) } else { ("", values.concat()) };
         let space = match memory {
-            Memory::Global(Buffer::Input | Buffer::Tables) => "global.nc",
+            // The driver's compiler may then move the load ahead of stores.
+            Memory::Global(_) if !self.written.contains(&memory) => "global.nc",
             Memory::Global(_) | Memory::Reloaded => "global",
             Memory::Shared => "shared",
             Memory::Cluster => "shared::cluster",

@@ -1,5 +1,7 @@
 //! The passes of a transform: its axes in turn, through the output or the scratch.
 
+use fft_codegen::reciprocal_root;
+
 use super::{Kind, Norm, Transform};
 use crate::array::Array;
 use crate::code::Buffer;
@@ -98,7 +100,7 @@ impl Transform {
             |&axis: &usize| self.cosine().map_or(self.shape[axis], |cosine| cosine.period(self.shape[axis])) as f64;
         let all: f64 = self.axes.iter().map(period).product();
         match (self.norm, self.inverse) {
-            (Norm::Ortho, _) => 1.0 / all.sqrt(),
+            (Norm::Ortho, _) => reciprocal_root(all),
             (Norm::Backward, true) | (Norm::Forward, false) => 1.0 / all,
             _ => 1.0,
         }

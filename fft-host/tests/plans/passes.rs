@@ -1,0 +1,47 @@
+//! What makes a plan's passes fast, as far as that shows without a card.
+
+use fft_passes::{Job, Passes, Precision, Route, Target, Transform, Work, ptx};
+
+pub fn passes(transform: Transform, precision: Precision, picks: &[usize]) -> Passes {
+    Job::new(Work::Transform(transform), precision).passes(Target::of_architecture(90).unwrap(), picks, true).unwrap()
+}
+
+#[test]
+fn short_lines_move_whole_sectors_of_memory() {
+    for (len, precision) in (5..=100).flat_map(|len| [(len, Precision::F32), (len, Precision::F64)]) {
+        for transform in [Transform::c2c, Transform::r2c, Transform::c2r] {
+            let pass = &passes(transform(&[1000, len]).axes(&[1]), precision, &[]).run[0];
+            let together = pass.plan.row_threads * precision.complex_bytes();
+            assert!(together >= 32 || pass.routes == [Route::Staged; 2], "{}", pass.options);
+        }
+    }
+}
+
+#[test]
+fn axes_that_continue_each_other_cost_no_division() {
+    let divisions = |transform: Transform| {
+        let text = ptx::print(&passes(transform.axes(&[2]), Precision::F32, &[]).run[0].kernel);
+        text.lines().filter(|line| line.starts_with("div.") && line.ends_with(", 77;")).count()
+    };
+    assert_eq!(divisions(Transform::c2c(&[5, 77, 256])), 0);
+    assert_eq!(divisions(Transform::c2c(&[5, 77, 256]).input_strides(&[20_000, 256, 1])), 1);
+}
+
+#[test]
+fn only_a_buffer_that_a_pass_writes_keeps_its_loads_in_order() {
+    let run = passes(Transform::c2c(&[128_521]), Precision::F32, &[]).run;
+    let in_order = run.iter().map(|pass| ptx::print(&pass.kernel).contains("ld.global.v2"));
+    assert_eq!(Vec::from_iter(in_order), [false, true, false]);
+}
+
+#[test]
+fn the_candidates_differ_in_radices_rows_padding_and_split() {
+    let candidates = fft_host::Plan::<fft_device::Complex<f32>>::query(&Transform::c2c(&[60, 360_000]).axes(&[1]), 90);
+    let firsts = Vec::from_iter(candidates.unwrap().into_iter().map(|mut candidate| candidate.passes.remove(0)));
+    let (usual, others) = firsts.split_first().unwrap();
+    let alike = Vec::from_iter(others.iter().filter(|pass| pass.size == usual.size));
+    assert!(alike.len() < others.len());
+    assert!(alike.iter().any(|pass| pass.radices != usual.radices));
+    assert!(alike.iter().any(|pass| pass.lines_per_block != usual.lines_per_block));
+    assert!(alike.iter().any(|pass| pass.threads == usual.threads && pass.shared_bytes < usual.shared_bytes));
+}
