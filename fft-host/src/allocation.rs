@@ -116,9 +116,9 @@ impl Drop for Allocation {
             return;
         }
         let users = self.users.get_mut();
-        for user in users.readers.iter().chain([&users.writer]) {
-            // A driver error is sticky: it has ended all work, and the next call will report it.
-            let _ = user.wait();
+        // A wait also fails on a stream that a graph is capturing, whose earlier work goes on. So the memory is leaked.
+        if users.readers.iter().chain([&users.writer]).any(|user| user.wait().is_err()) {
+            return;
         }
         // SAFETY: every stream that used the memory has finished.
         unsafe { self.device.0.backend.free(self.address, self.layout) }

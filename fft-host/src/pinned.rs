@@ -53,7 +53,7 @@ impl Backend {
     fn allocate_pinned<T>(&self, len: usize) -> Result<(*mut u8, Layout)> {
         let (Self::Cuda(gpu), 1..) = (self, len.saturating_mul(size_of::<T>())) else { return self.allocate::<T>(len) };
         let layout = Layout::array::<T>(len).ok().filter(|layout| memory::may_hold(layout.size()));
-        let address = layout.map(|layout| gpu.pin(layout.size())).transpose()?.flatten();
+        let address = layout.map(|layout| gpu.pin(layout)).transpose()?.flatten();
         address.zip(layout).ok_or_else(|| {
             let (needed, free) = (len as u128 * size_of::<T>() as u128, memory::available());
             Error::new(ErrorKind::OutOfMemory, format!("it needs {needed} bytes, and the host has {free} free"))
@@ -143,9 +143,9 @@ impl Stream {
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
-        for event in self.written.iter().chain(self.read.get_mut().iter()) {
-            // A driver error is sticky: it has ended all work, and the next call will report it.
-            let _ = event.wait();
+        // As in `Allocation`, memory that may still be in use is leaked.
+        if self.written.iter().chain(self.read.get_mut().iter()).any(|event| event.wait().is_err()) {
+            return;
         }
         // SAFETY: every copy has finished, and each kind of memory goes back the way it came.
         unsafe {

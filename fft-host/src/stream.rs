@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cuda::{GpuEvent, GpuStream, PanicFlag};
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::fault::Faults;
 use crate::scratch::Scratch;
 use crate::sealed::Sealed;
@@ -77,10 +77,18 @@ impl<Q: Queue> Queue for &Q {
 /// A stream as buffers remember it.
 pub struct Timeline {
     pub(crate) gpu: Option<GpuStream>,
-    /// After the stream, so that it is freed after the work that uses it.
     pub(crate) scratch: Scratch,
     pub(crate) faults: Arc<Faults>,
     retired: AtomicBool,
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        // As in `Allocation`, memory that may still be in use is leaked.
+        if self.wait().is_err() {
+            std::mem::forget((std::mem::take(&mut self.scratch), self.faults.clone()));
+        }
+    }
 }
 
 impl Timeline {
@@ -102,6 +110,12 @@ impl Timeline {
     pub(crate) fn wait_for(&self, other: &Self) -> Result<()> {
         match (&self.gpu, &other.gpu) {
             (Some(this), Some(that)) if !std::ptr::eq(self, other) && !other.is_retired() => {
+                // The driver's own refusal would end the capture.
+                if this.is_capturing()? != that.is_capturing()? {
+                    let cause = "a graph cannot order a buffer or a plan with a stream outside it; \
+                                 run the work once on its stream before the capture";
+                    return Err(Error::new(ErrorKind::InvalidInput, cause));
+                }
                 GpuEvent::record(that, false)?.precede(this)
             }
             _ => Ok(()),

@@ -5,7 +5,23 @@ use cudarc::driver::sys;
 use super::Gpu;
 use crate::error::{Error, ErrorKind, Result};
 
+/// `CU_STREAM_PER_THREAD`.
+const PER_THREAD_STREAM: usize = 2;
+
 impl Gpu {
+    /// # Safety
+    /// `handle` is a stream.
+    pub unsafe fn check_stream(&self, handle: sys::CUstream) -> Result<()> {
+        if handle.addr() == PER_THREAD_STREAM {
+            let cause = "the per-thread stream is another in each thread, so buffers could not wait for it; create one";
+            return Err(Error::new(ErrorKind::InvalidInput, cause));
+        }
+        let mut context = std::ptr::null_mut();
+        // SAFETY: the caller's duty.
+        self.call(|| unsafe { sys::cuStreamGetCtx(handle, &mut context) }.result())?;
+        self.check_context(context, "the stream")
+    }
+
     pub fn check_context(&self, context: sys::CUcontext, what: &str) -> Result<()> {
         if context == self.context.cu_ctx() {
             return Ok(());

@@ -8,7 +8,7 @@ use cudarc::driver::sys::{self, CUfunction_attribute, CUjit_option};
 use cudarc::driver::{CudaContext, result};
 
 use super::registers::{self, Usage};
-use super::{Gpu, Variant, driver_error};
+use super::{Gpu, Variant, bind, driver_error};
 use crate::error::{Error, ErrorKind, Result};
 use crate::shape::LaunchShape;
 
@@ -17,6 +17,8 @@ pub(crate) struct Function {
     pub(super) handle: sys::CUfunction,
     /// What its registers leave room for.
     pub(super) max_threads: usize,
+    /// What its own shared memory leaves of the card's.
+    pub(super) max_shared_bytes: usize,
     module: sys::CUmodule,
     context: Arc<CudaContext>,
 }
@@ -38,9 +40,9 @@ impl Function {
         let malformed = |_| Error::new(ErrorKind::Unsupported, "its PTX is damaged; rebuild it with `cargo clean`");
         let [ptx, entry] = [ptx, entry].map(|text| CString::new(text).map_err(malformed));
 
-        context.bind_to_thread().map_err(driver_error)?;
-        let mut loaded =
-            Self { handle: ptr::null_mut(), max_threads: 0, module: compile(&ptx?)?, context: context.clone() };
+        bind(context).map_err(driver_error)?;
+        let (module, context) = (compile(&ptx?)?, context.clone());
+        let mut loaded = Self { handle: ptr::null_mut(), max_threads: 0, max_shared_bytes: 0, module, context };
         // SAFETY: the handles came from the driver, in the current context.
         unsafe {
             let handle = result::module::get_function(loaded.module, entry?).map_err(driver_error)?;
@@ -51,6 +53,7 @@ impl Function {
             let limit = card.shared_bytes as i32 - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
             result::function::set_function_attribute(handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit)
                 .map_err(driver_error)?;
+            loaded.max_shared_bytes = limit as usize;
 
             // Only a guide, so a shape that the driver will not rate counts as one block.
             let (mut blocks, threads) = (1, shape.block_threads() as i32);
@@ -84,6 +87,6 @@ fn compile(ptx: &CStr) -> Result<sys::CUmodule> {
 impl Drop for Function {
     fn drop(&mut self) {
         // SAFETY: its launches have finished, and the handle is not used again.
-        let _ = self.context.bind_to_thread().and_then(|()| unsafe { result::module::unload(self.module) });
+        let _ = bind(&self.context).and_then(|()| unsafe { result::module::unload(self.module) });
     }
 }

@@ -14,7 +14,9 @@ mod registers;
 mod stream;
 mod variant;
 
+use std::alloc::Layout;
 use std::collections::HashMap;
+use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
@@ -30,7 +32,7 @@ pub(crate) use function::Function;
 use module::Module;
 pub(crate) use panic_flag::PanicFlag;
 use registers::Usage;
-pub(crate) use stream::GpuStream;
+pub(crate) use stream::{GpuStream, Pointers};
 pub(crate) use variant::Variant;
 
 const OLDEST_DRIVER: i32 = 12_000;
@@ -55,18 +57,23 @@ pub(crate) fn card_count() -> Result<usize> {
             "it needs an NVIDIA driver for CUDA 12.0 or later, and none is installed; `Device::cpu()` needs none";
         return no_device(cause.into());
     }
+    let refused = |error: DriverError| match error.0 {
+        CUresult::CUDA_ERROR_NO_DEVICE => Ok(0),
+        CUresult::CUDA_ERROR_STUB_LIBRARY => {
+            no_device("the library path has a toolkit's stub in place of the NVIDIA driver".into())
+        }
+        _ => no_device(format!("the NVIDIA driver does not start: {}", driver_error(error))),
+    };
     let mut version = 0;
     // SAFETY: the library is there, and the pointer is valid.
-    unsafe { sys::cuDriverGetVersion(&mut version) }.result().map_err(driver_error)?;
+    if let Err(error) = unsafe { sys::cuDriverGetVersion(&mut version) }.result() {
+        return refused(error);
+    }
     if version < OLDEST_DRIVER {
         let (major, minor) = (version / 1000, version % 1000 / 10);
         return no_device(format!("it needs a driver for CUDA 12.0 or later, and this one is for {major}.{minor}"));
     }
-    match result::init().and_then(|()| result::device::get_count()) {
-        Ok(count) => Ok(count as usize),
-        Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => Ok(0),
-        Err(error) => no_device(format!("the NVIDIA driver does not start: {}", driver_error(error))),
-    }
+    result::init().and_then(|()| result::device::get_count()).map_or_else(refused, |count| Ok(count as usize))
 }
 
 impl Gpu {
@@ -102,7 +109,7 @@ impl Gpu {
 
     /// Runs driver calls with this card's context current in the calling thread.
     fn call<T>(&self, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
-        self.context.bind_to_thread().and_then(|()| calls()).map_err(driver_error)
+        bind(&self.context).and_then(|()| calls()).map_err(driver_error)
     }
 
     /// `None` if there is too little memory.
@@ -125,10 +132,14 @@ impl Gpu {
     }
 
     /// Zeroed, page-locked host memory, or `None` if there is too little.
-    pub fn pin(&self, bytes: usize) -> Result<Option<*mut u8>> {
-        // SAFETY: the driver gives this many bytes, aligned to at least 256.
-        let zeroed =
-            || unsafe { result::malloc_host(bytes, 0).inspect(|start| start.cast::<u8>().write_bytes(0, bytes)) };
+    pub fn pin(&self, layout: Layout) -> Result<Option<*mut u8>> {
+        let zero = |start: &*mut c_void| {
+            assert!(start.addr().is_multiple_of(layout.align()), "the driver's host memory is not aligned");
+            // SAFETY: the driver has given this many bytes.
+            unsafe { start.cast::<u8>().write_bytes(0, layout.size()) }
+        };
+        // SAFETY: the memory is written before it is read.
+        let zeroed = || unsafe { result::malloc_host(layout.size(), 0) }.inspect(zero);
         match self.call(zeroed) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
             address => Ok(Some(address?.cast())),
@@ -186,9 +197,19 @@ impl Gpu {
     }
 }
 
+/// cudarc's own way first takes any error that it has put by for its user, and then would skip a wait of ours.
+fn bind(context: &CudaContext) -> Result<(), DriverError> {
+    if result::ctx::get_current()? == Some(context.cu_ctx()) {
+        return Ok(());
+    }
+    // SAFETY: the context is live.
+    unsafe { result::ctx::set_current(context.cu_ctx()) }
+}
+
 fn driver_error(error: DriverError) -> Error {
     let kind = if error.0 == CUresult::CUDA_ERROR_OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
-    let [text, name] =
-        [error.error_string(), error.error_name()].map(|text| text.unwrap_or(c"unknown").to_string_lossy());
+    // A toolkit's stub of the driver has no texts.
+    let text = error.error_string().unwrap_or(c"the call failed").to_string_lossy();
+    let name = error.error_name().map_or_else(|_| format!("{:?}", error.0).into(), CStr::to_string_lossy);
     Error::new(kind, format!("{text} ({name})"))
 }

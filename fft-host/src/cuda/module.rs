@@ -24,14 +24,16 @@ impl Module {
     }
 
     pub fn function(&self, shape: &LaunchShape) -> Result<(sys::CUfunction, Usage)> {
-        let (threads, most) = (shape.block_threads(), self.function.max_threads);
-        if threads <= most {
-            return Ok((self.function.handle, self.usage));
-        }
-        let fix = format!("write `#[gpu_kernel(max_threads = {threads})]`, so that it is compiled to use fewer");
-        Err(Error::new(
-            ErrorKind::Unsupported,
-            format!("the block has {threads} threads, and its registers allow {most}; {fix}"),
-        ))
+        let (Function { handle, max_threads, max_shared_bytes, .. }, threads) = (&self.function, shape.block_threads());
+        let cause = if threads > *max_threads {
+            let fix = format!("write `#[gpu_kernel(max_threads = {threads})]`, so that it is compiled to use fewer");
+            format!("the block has {threads} threads, and its registers allow {max_threads}; {fix}")
+        } else if shape.shared_bytes > *max_shared_bytes {
+            let asked = shape.shared_bytes;
+            format!("it asks for {asked} bytes of shared memory a block, and its own code leaves {max_shared_bytes}")
+        } else {
+            return Ok((*handle, self.usage));
+        };
+        Err(Error::new(ErrorKind::Unsupported, cause))
     }
 }

@@ -52,7 +52,7 @@ impl PanicFlag {
 
 impl Drop for PanicFlag {
     fn drop(&mut self) {
-        // SAFETY: a flag outlives its stream, which waits for its work when it is dropped.
+        // SAFETY: a flag outlives its `Timeline`, which waits for its work when it is dropped.
         let _ = self.gpu.call(|| unsafe { result::free_host(self.word.cast()) });
     }
 }

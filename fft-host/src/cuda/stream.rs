@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use cudarc::driver::result::{self, stream::StreamKind};
 use cudarc::driver::sys;
+use smallvec::SmallVec;
 
 use super::{Function, Gpu, PanicFlag, Variant};
 use crate::error::Result;
 use crate::kernel_info::KernelInfo;
 use crate::shape::LaunchShape;
+
+/// To the values of an entry's parameters. Most entries have few enough that a launch allocates nothing.
+pub(crate) type Pointers = SmallVec<[*mut c_void; 16]>;
 
 pub(crate) struct GpuStream {
     pub gpu: Arc<Gpu>,
@@ -36,11 +40,19 @@ impl GpuStream {
     /// `handle` is a stream, and lives as long as `owner`.
     #[cfg(any(feature = "cudarc", feature = "cust"))]
     pub unsafe fn adopt(gpu: &Arc<Gpu>, handle: sys::CUstream, owner: Arc<dyn Send + Sync>) -> Result<Self> {
-        let mut context = std::ptr::null_mut();
-        // SAFETY: the caller vouches for the handle.
-        gpu.call(|| unsafe { sys::cuStreamGetCtx(handle, &mut context) }.result())?;
-        gpu.check_context(context, "the stream")?;
+        // SAFETY: the caller's duty.
+        unsafe { gpu.check_stream(handle) }?;
         Ok(Self { gpu: gpu.clone(), handle, owner: Some(owner) })
+    }
+
+    /// Whether its work goes into a graph. Only another library's stream can be captured.
+    pub fn is_capturing(&self) -> Result<bool> {
+        if self.owner.is_none() {
+            return Ok(false);
+        }
+        // SAFETY: the handle lives as long as `self`.
+        let status = self.gpu.call(|| unsafe { result::stream::is_capturing(self.handle) })?;
+        Ok(status != sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE)
     }
 
     pub fn wait(&self) -> Result<()> {
@@ -81,8 +93,8 @@ impl GpuStream {
     ) -> Result<()> {
         let (function, _) = self.gpu.function(kernel, variant, &shape)?;
         let mut panic_report = [flag.device_address, kernel.id() as u64];
-        let mut pointers = Vec::with_capacity(panic_report.len() + arguments.size_hint().1.unwrap_or(0));
-        pointers.extend(panic_report.iter_mut().map(|word| std::ptr::from_mut(word).cast()).chain(arguments));
+        let words = panic_report.iter_mut().map(|word| std::ptr::from_mut(word).cast());
+        let mut pointers = Pointers::from_iter(words.chain(arguments));
         // SAFETY: the caller's duty.
         unsafe { self.launch_handle(function, &shape, &mut pointers) }
     }
@@ -115,9 +127,8 @@ impl GpuStream {
 
 impl Drop for GpuStream {
     fn drop(&mut self) {
-        let _ = self.wait();
         if self.owner.is_none() {
-            // SAFETY: the handle is not used again.
+            // SAFETY: the handle is not used again, and the driver keeps a destroyed stream until its work is done.
             let _ = self.gpu.call(|| unsafe { result::stream::destroy(self.handle) });
         }
     }

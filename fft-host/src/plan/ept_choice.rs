@@ -8,7 +8,7 @@ use fft_device::{Complex, DeviceCopy, bf16, f16};
 
 use super::cache::{self, Entry};
 use super::stored::Printed;
-use super::tuner::{MARGIN, time};
+use super::trial::{MARGIN, agree, time};
 use crate::device::Device;
 use crate::error::{ErrorKind, Result};
 use crate::kernel_info::KernelInfo;
@@ -86,7 +86,7 @@ impl EptChoice {
             }
             let samples = written.iter().map(|buffer| buffer.samples()).collect::<Result<Vec<_>>>()?;
             let (first_ept, reference) = first.get_or_insert_with(|| (ept, samples.clone()));
-            if !samples.iter().zip(reference).all(|(samples, reference)| agree(samples, reference)) {
+            if !samples.iter().zip(reference).all(|(samples, reference)| agree(samples, reference, TOLERANCE)) {
                 let differs = format!("`{}` gives other results at ept {ept} than at {first_ept}", kernel.name());
                 let _ = writeln!(std::io::stderr(), "warning: {differs}, so fft-kernel's tuning leaves it out");
                 continue;
@@ -114,15 +114,6 @@ impl EptChoice {
     }
 }
 
-/// A number that is not finite agrees only with another such.
-fn agree(samples: &[f64], reference: &[f64]) -> bool {
-    let pairs = samples.iter().zip(reference).filter(|(a, b)| a.is_finite() || b.is_finite());
-    let scale = pairs.clone().fold(f64::MIN_POSITIVE, |most, (_, b)| most.max(b.abs()));
-    let squares = pairs.map(|(a, b)| [((a - b) / scale).powi(2), (b / scale).powi(2)]);
-    let [distance, size] = squares.fold([0.0; 2], |sums, squares| [sums[0] + squares[0], sums[1] + squares[1]]);
-    distance <= TOLERANCE.powi(2) * size
-}
-
 impl<T: DeviceCopy> Written for Lent<'_, T> {
     fn save(&self) -> Result<Box<dyn Fn() -> Result<()> + '_>> {
         let items = self.items.download()?;
@@ -146,19 +137,4 @@ fn numbers<R: Copy + Into<f64> + 'static>(items: &dyn Any) -> Option<Vec<f64>> {
     let reals = items.downcast_ref::<Vec<R>>().cloned();
     let parts = || Some(items.downcast_ref::<Vec<Complex<R>>>()?.iter().flat_map(|z| [z.re, z.im]).collect());
     Some(reals.or_else(parts)?.into_iter().map(R::into).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::agree;
-
-    #[test]
-    fn only_results_within_rounding_agree() {
-        assert!(
-            agree(&[1e300, f64::NAN, 0.0], &[1.001e300, f64::NAN, 1.0]) && agree(&[0.0], &[0.0]) && agree(&[], &[])
-        );
-        for (a, b) in [(1.0, 1.1), (f64::NAN, 1.0), (1.0, f64::INFINITY), (1e-300, 2e-300), (1.0, 0.0)] {
-            assert!(!agree(&[a], &[b]), "{a} and {b}");
-        }
-    }
 }

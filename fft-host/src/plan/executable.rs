@@ -11,7 +11,7 @@ use super::stored::{Launch, Printed};
 use super::{interpreted, invalid, real_bytes};
 use crate::allocation::Allocation;
 use crate::backend::Backend;
-use crate::cuda::{Function, Variant};
+use crate::cuda::{Function, Pointers, Variant};
 use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
 use crate::launch::Argument;
@@ -170,7 +170,7 @@ impl Executable {
         let addresses = buffers.map(|buffer| buffer.addr() as u64);
         let flag = timeline.faults.flag.as_ref().map_or(0, |flag| flag.device_address);
         let panic_reports = bound.map(|bound| [flag, bound.map_or(0, |bound| bound.info.id() as u64)]);
-        let mut pointers = Vec::from_iter(addresses.iter().filter_map(|address| Argument::new(address).pointer()));
+        let mut pointers = Pointers::from_iter(addresses.iter().filter_map(|address| Argument::new(address).pointer()));
         for (bound, report) in bound.iter().zip(&panic_reports).filter_map(|(bound, report)| bound.zip(Some(report))) {
             pointers.extend(
                 report.each_ref().map(Argument::new).iter().chain(bound.arguments).filter_map(Argument::pointer),

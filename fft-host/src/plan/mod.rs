@@ -8,6 +8,7 @@ mod interpreted;
 mod planner;
 mod query;
 mod stored;
+mod trial;
 mod tuner;
 
 use std::fmt;

@@ -6,14 +6,14 @@ use fft_passes::{Job, Passes, Precision};
 
 use super::executable::{Executable, narrowed, target};
 use super::query::{alternatives, same_kernels};
+use super::trial::{MARGIN, agree, time};
 use super::{invalid, real_bytes};
 use crate::allocation::Allocation;
 use crate::device::Device;
 use crate::error::Result;
-use crate::stream::Timeline;
 
-/// A candidate must be this much faster, so that noise does not choose.
-pub(super) const MARGIN: f64 = 0.99;
+/// The roundings by which a candidate's result may differ.
+const ROUNDINGS: f64 = 32.0;
 /// The noise repeats after so many reals, which is a prime.
 const NOISE_PERIOD: usize = 1_000_003;
 /// A result is compared in this many evenly spread places, of this many reals.
@@ -69,16 +69,6 @@ pub(super) fn tune(device: &Device, job: &Job, budget: Duration, report: &dyn Fn
     Ok(best)
 }
 
-/// The least time of a run, over batches of about two milliseconds.
-pub(super) fn time(timeline: &Timeline, run: impl Fn() -> Result<()>) -> Result<Duration> {
-    let batch = |runs: u32| {
-        let start = Instant::now();
-        (0..runs).try_for_each(|_| run()).and_then(|()| timeline.wait()).map(|()| start.elapsed() / runs)
-    };
-    let runs = (2e-3 / batch(1)?.as_secs_f64()).clamp(1.0, 100.0) as u32;
-    Ok(batch(runs)?.min(batch(runs)?).min(batch(runs)?))
-}
-
 struct Bench<'a> {
     device: &'a Device,
     job: &'a Job,
@@ -124,7 +114,8 @@ impl<'a> Bench<'a> {
         self.fill(1)?;
         run()?;
         let samples = self.samples()?;
-        if reference.is_some_and(|reference| !self.agree(&samples, reference)) {
+        let epsilon = if self.job.precision == Precision::F64 { f64::EPSILON } else { f32::EPSILON.into() };
+        if reference.is_some_and(|reference| !agree(&samples, reference, ROUNDINGS * epsilon)) {
             return Ok(None);
         }
         Ok(Some((samples, time(timeline, run)?)))
@@ -144,12 +135,5 @@ impl<'a> Bench<'a> {
             }));
         }
         Ok(samples)
-    }
-
-    /// To some tens of roundings.
-    fn agree(&self, samples: &[f64], reference: &[f64]) -> bool {
-        let epsilon = if self.job.precision == Precision::F64 { f64::EPSILON } else { f32::EPSILON.into() };
-        let distance: f64 = samples.iter().zip(reference).map(|(a, b)| (a - b).powi(2)).sum();
-        distance <= (32.0 * epsilon).powi(2) * reference.iter().map(|x| x * x).sum::<f64>()
     }
 }

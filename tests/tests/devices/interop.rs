@@ -1,7 +1,7 @@
 //! Kernels on cudarc's context, streams and slices.
 
-use cudarc::driver::CudaContext;
-use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
+use cudarc::driver::sys::{CUgraphInstantiate_flags, CUresult, CUstreamCaptureMode};
+use cudarc::driver::{CudaContext, DriverError};
 use fft_kernel::interop::CudarcStream;
 use fft_kernel::{Buffer, Complex, Device, ErrorKind, Plan, Transform};
 use fft_tests::kernels::faulty::weigh_bins;
@@ -11,7 +11,9 @@ use crate::errors::assert_error;
 use crate::{Suite, add};
 
 pub fn register(suite: &mut Suite) {
-    add!(suite, Gpu: work_is_ordered_with_cudarcs_own, unsuitable_memory_is_refused, a_panic_is_reported, a_graph_replays_a_launch_and_a_plan);
+    add!(suite, Gpu: work_is_ordered_with_cudarcs_own, unsuitable_memory_is_refused, a_panic_is_reported);
+    add!(suite, Gpu: cudarcs_own_error_is_left_for_it, the_per_thread_stream_is_refused);
+    add!(suite, Gpu: a_graph_replays_a_launch_and_a_plan, a_first_run_is_refused_and_the_capture_goes_on);
 }
 
 fn work_is_ordered_with_cudarcs_own(_: &Device) {
@@ -55,13 +57,28 @@ fn a_panic_is_reported(_: &Device) {
     assert_error(stream.synchronize(), ErrorKind::KernelFault, &["`weigh_bins` panicked"]);
 }
 
+fn cudarcs_own_error_is_left_for_it(_: &Device) {
+    let (context, error) = (CudaContext::new(0).unwrap(), Err(DriverError(CUresult::CUDA_ERROR_INVALID_VALUE)));
+    let device = Device::from_cudarc(&context).unwrap();
+    context.record_err(error);
+    assert_eq!(device.upload(&[7_u32]).and_then(|buffer| buffer.download()), Ok(vec![7]));
+    assert_eq!(context.check_err(), error);
+}
+
+fn the_per_thread_stream_is_refused(_: &Device) {
+    let context = CudaContext::new(0).unwrap();
+    let adopted = CudarcStream::new(&Device::from_cudarc(&context).unwrap(), &context.per_thread_stream());
+    assert_error(adopted, ErrorKind::InvalidInput, &["another in each thread"]);
+}
+
 fn a_graph_replays_a_launch_and_a_plan(_: &Device) {
     const LEN: usize = 512 * 1024;
     let context = CudaContext::new(0).unwrap();
     let (theirs, device) = (context.new_stream().unwrap(), Device::from_cudarc(&context).unwrap());
     let stream = CudarcStream::new(&device, &theirs).unwrap();
-    let plan = Plan::<Complex<f32>>::new(&device, &Transform::c2c(&[LEN]).in_place()).unwrap();
-    assert!(plan.scratch_bytes() > 0);
+    let [plan, larger] = [1, 4].map(|rows| Transform::c2c(&[rows, LEN]).axes(&[1]).in_place());
+    let [plan, larger] = [plan, larger].map(|transform| Plan::<Complex<f32>>::new(&device, &transform).unwrap());
+    assert!(plan.scratch_bytes() > 0 && larger.scratch_bytes() > plan.scratch_bytes());
     let (mut impulses, mut spectrum) = (device.zeros(LEN).unwrap(), device.zeros(LEN).unwrap());
     let work = |impulses: &Buffer<_>, spectrum: &mut Buffer<_>| {
         there_and_back::launch(&stream, impulses, 1, &mut *spectrum).unwrap();
@@ -73,10 +90,27 @@ fn a_graph_replays_a_launch_and_a_plan(_: &Device) {
     work(&impulses, &mut spectrum);
     let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
     let graph = theirs.end_capture(flags).unwrap().unwrap();
+
+    // The stream outgrows the graph's scratch. If that were freed, the driver might give it to the bystander.
+    larger.run_in_place(&stream, &mut device.zeros(4 * LEN).unwrap()).unwrap();
+    let bystander = device.zeros::<u64>(LEN).unwrap();
     for height in [1.0, 2.0] {
         impulses.slice_mut(..1).unwrap().copy_from(&[Complex::from(height)]).unwrap();
         graph.launch().unwrap();
         let error = spectrum.download().unwrap().iter().map(|z| (z / 512.0 - height).norm_sqr()).sum::<f32>();
         assert!((error / LEN as f32).sqrt() < 1e-6 * height, "{error}");
     }
+    assert!(bystander.download().unwrap().iter().all(|&word| word == 0));
+}
+
+fn a_first_run_is_refused_and_the_capture_goes_on(_: &Device) {
+    let context = CudaContext::new(0).unwrap();
+    let (theirs, device) = (context.new_stream().unwrap(), Device::from_cudarc(&context).unwrap());
+    let stream = CudarcStream::new(&device, &theirs).unwrap();
+    let plan = Plan::<Complex<f32>>::new(&device, &Transform::c2c(&[1 << 19]).in_place()).unwrap();
+    let mut data = device.zeros(1 << 19).unwrap();
+    theirs.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL).unwrap();
+    assert_error(plan.run_in_place(&stream, &mut data), ErrorKind::InvalidInput, &["once on its stream before"]);
+    let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+    assert!(theirs.end_capture(flags).is_ok());
 }
