@@ -45,3 +45,23 @@ fn the_candidates_differ_in_radices_rows_padding_and_split() {
     assert!(alike.iter().any(|pass| pass.lines_per_block != usual.lines_per_block));
     assert!(alike.iter().any(|pass| pass.threads == usual.threads && pass.shared_bytes < usual.shared_bytes));
 }
+
+/// Rows of bins are padded by up to an eighth.
+#[test]
+fn a_smooth_shapes_scratch_is_about_its_larger_buffer() {
+    let scratch = |transform: Transform| {
+        let job = Job::new(Work::Transform(transform.clone()), Precision::F32);
+        let larger =
+            job.ends().unwrap().items.into_iter().zip(job.item_reals()).map(|(items, reals)| items * reals).max();
+        passes(transform, Precision::F32, &[]).scratch_len as f64 / larger.unwrap() as f64
+    };
+    for shape in [&[1 << 20][..], &[3_usize.pow(13)], &[600, 600], &[64; 3], &[6, 360_000], &[360_000, 6]] {
+        let cosines = (2..=4).flat_map(|ty| [Transform::dct(ty, shape), Transform::dst(ty, shape)]);
+        for transform in cosines.chain([Transform::c2c(shape), Transform::r2c(shape), Transform::c2r(shape).in_place()])
+        {
+            assert!(scratch(transform.clone()).max(scratch(transform.clone().in_place())) <= 1.125, "{transform}");
+        }
+        let has_long_axis = shape.len() > 1 && shape[0] != shape[1];
+        assert!(scratch(Transform::c2r(shape)) <= if has_long_axis { 2.25 } else { 1.125 }, "{shape:?}");
+    }
+}

@@ -335,6 +335,13 @@ fn long_lines_of_f64_by_every_algorithm() {
     }
 }
 
+#[test]
+fn the_fourth_type_has_every_odd_length_modulo_eight() {
+    for (len, sine) in [5, 7, 9, 11, 105, 1009, 59_049].into_iter().flat_map(|len| [(len, false), (len, true)]) {
+        Case::new(Kind::Cosine(sine, 4), &[1000 / len + 1, len], &[1]).check(Precision::F32, 1);
+    }
+}
+
 /// 1 / √60 is an ulp off if it is rounded twice.
 #[test]
 fn an_orthogonal_scale_adds_no_bias() {

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
 use super::{Dft, has_partner, real_part};
-use crate::code::{Builder, Int, Value};
+use crate::code::{Action, Builder, Guard, Int, Value};
 use crate::pass::Lines;
 use crate::port::{Port, Sink, Source, with};
 
@@ -49,9 +49,9 @@ impl Cosine {
             2 => (len, (interleaved(source, axis, len), from_bins(sink, axis, len))),
             3 => (len, (to_bins(source, axis, len), interleaved(sink, axis, len))),
             _ if len.is_multiple_of(2) => (len / 2, fourth_in_pairs(source, sink, axis, len)),
-            _ => (2 * len, fourth_padded(source, sink, axis, len)),
+            _ => (len, (in_eighths(source, axis, len), from_eighths(sink, axis, len))),
         };
-        (lines.shape[axis], lines.real) = (size, self.kind < 4);
+        (lines.shape[axis], lines.real) = (size, self.kind < 4 || size == len);
         Dft { lines, inverse: self.kind == 3, source, sink, spare: None }
     }
 }
@@ -116,14 +116,7 @@ fn interleaved<P: Port>(port: P, axis: usize, len: usize) -> P {
 }
 
 /// Writes twice the real part of `z` at one item, and minus twice the imaginary part at another.
-fn put_parts(
-    sink: &Sink,
-    code: &mut Builder,
-    at: &[Int],
-    axis: usize,
-    z: Value,
-    places: [(Int, crate::code::Guard); 2],
-) {
+fn put_parts(sink: &Sink, code: &mut Builder, at: &[Int], axis: usize, z: Value, places: [(Int, Guard); 2]) {
     for ((place, guard), (part, factor)) in places.into_iter().zip(z.into_iter().zip([2.0, -2.0])) {
         let [scaled, _] = code.scaled([part; 2], factor);
         let x = code.real(scaled);
@@ -165,9 +158,39 @@ fn fourth_in_pairs(source: Source, sink: Sink, axis: usize, len: usize) -> (Sour
     (source, sink)
 }
 
-/// The definition itself, as a DFT of twice the length.
-fn fourth_padded(source: Source, sink: Sink, axis: usize, len: usize) -> (Source, Sink) {
-    let source = source.mapped(move |code, at, x| turned(code, x, &(&at[axis] * 2), 8 * len));
-    let sink = sink.scaled(2.0).mapped(move |code, at, z| turned(code, z, &(&at[axis] * 2).plus(1), 8 * len));
-    (source.cut(axis, len), sink.cut(axis, len))
+/// The fourth type is Σ x(a) · 2 cos(2π·ab / 8N), over a = 2n + 1 and for b = 2k + 1. Continued as that cosine is, x has
+/// x(4N − a) = x(4N + a) = −x(a). For an odd N, the a = N + 8j then stand for each n once, and their sum is a real DFT's.
+fn in_eighths(source: Source, axis: usize, len: usize) -> Source {
+    source.behind(move |source, code, at, guard| {
+        // With a = 2n + 1, n runs forwards and backwards in turn, through quarters of the signs + − − +.
+        let [quarter, n] = code.divide(&(&at[axis] * 4).plus(len as i64 / 2), len);
+        let [_, backwards] = code.divide(&quarter, 2);
+        let (forwards, negative) = (code.below(&backwards, 1), code.within(&quarter, 1, 3));
+        let place = code.pick(forwards, &n, &(Int::from(len - 1) - &n));
+        let x = source.at(code, at, axis, place, guard);
+        let negated = [code.negated(x[0]), x[1]];
+        code.choose(negative, negated, x)
+    })
+}
+
+/// Item k is twice the real part of bin b mod N, turned by b / 8. So bin m gives those of b = ±m, modulo N.
+fn from_eighths(sink: Sink, axis: usize, len: usize) -> Sink {
+    sink.behind(move |sink, code, at, guard, z| {
+        let [half, parity] = code.divide(&at[axis], 2);
+        let is_even = code.below(&parity, 1);
+        let k = code.pick(is_even, &half.plus(len as i64 / 2), &half);
+        let (paired, conjugate) = (has_partner(code, &at[axis], len), code.conjugate(z));
+        let paired = code.and(guard, paired);
+        for (k, guard, [re, im]) in [(k.clone(), guard, z), (Int::from(len - 1) - &k, paired, conjugate)] {
+            let [_, turn] = code.divide(&k, 4);
+            let (cosine_is_negative, sine_is_positive) = (code.within(&turn, 1, 3), code.below(&turn, 2));
+            let [minus_re, minus_im] = [re, im].map(|part| code.negated(part));
+            let [re, _] = code.choose(cosine_is_negative, [minus_re; 2], [re; 2]);
+            let [im, _] = code.choose(sine_is_positive, [im; 2], [minus_im; 2]);
+            let sum = code.arithmetic(Action::Add, &[re, im]);
+            let [scaled, _] = code.scaled([sum; 2], SQRT_2);
+            let x = code.real(scaled);
+            sink.put(code, at, axis, k, guard, x);
+        }
+    })
 }
