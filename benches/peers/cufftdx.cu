@@ -1,6 +1,7 @@
 // cuFFTDx's side of the benchmarks, through its documented interface.
 //
-// Compiled once per -DSIZE=n -DREAL=float|double; sizes under 64 are thread FFTs.
+// Compiled once per -DSIZE=n -DREAL=float|double; sizes under 64 are thread FFTs, and those
+// that are no power of two have only the complex transform in a loop.
 // Each variant NAME has a kernel NAME and an array
 // NAME_shape = {threads a row, rows a block, shared bytes}, all zero where the variant does not exist.
 #include <cufftdx.hpp>
@@ -41,7 +42,7 @@ THREAD_VARIANT(SIZE, 256)
 #else
 
 constexpr bool IS_F32 = std::is_same_v<REAL, float>;
-using Base = decltype(Block() + Size<SIZE>() + Precision<REAL>() + SM<900>());
+using Base = decltype(Block() + Size<SIZE>() + Precision<REAL>());
 template <real_mode Mode> using Natural = RealFFTOptions<complex_layout::natural, Mode>;
 
 using Forward = decltype(Base() + Type<fft_type::c2c>() + Direction<fft_direction::forward>());
@@ -50,8 +51,8 @@ template <real_mode Mode> using R2C = decltype(Base() + Type<fft_type::r2c>() + 
 template <real_mode Mode> using C2R = decltype(Base() + Type<fft_type::c2r>() + Natural<Mode>());
 
 // Ept 0 is the library's own choice. Threads is the block size to aim for; 0 takes the suggested rows.
-template <class D, unsigned Ept> struct WithEpt { using type = decltype(D() + ElementsPerThread<Ept>()); };
-template <class D> struct WithEpt<D, 0> { using type = D; };
+template <class D, unsigned Ept> struct WithEpt { using type = decltype(D() + ElementsPerThread<Ept>() + SM<900>()); };
+template <class D> struct WithEpt<D, 0> { using type = decltype(D() + SM<900>()); };
 
 template <class D, unsigned Ept, unsigned Threads> struct Tuned {
     using Described = typename WithEpt<D, Ept>::type;
@@ -95,8 +96,9 @@ template <bool Exists, Work W, class First, class Second, unsigned Ept, unsigned
 template <Work W, class First, class Second, unsigned Ept, unsigned Threads>
 struct Variant<true, W, First, Second, Ept, Threads> {
     using A = typename Tuned<First, Ept, Threads>::type;
-    using B = decltype(Second() + ElementsPerThread<A::elements_per_thread>() + FFTsPerBlock<A::ffts_per_block>());
+    using B = decltype(typename WithEpt<Second, A::elements_per_thread>::type() + FFTsPerBlock<A::ffts_per_block>());
     using Value = typename A::value_type;
+    static_assert(!A::requires_workspace && !B::requires_workspace, "the benchmark gives it none");
     static constexpr unsigned x = A::block_dim.x, y = A::block_dim.y, bound = A::max_threads_per_block;
     static constexpr unsigned shared =
         A::shared_memory_size > B::shared_memory_size ? A::shared_memory_size : B::shared_memory_size;
@@ -137,28 +139,48 @@ struct Variant<true, W, First, Second, Ept, Threads> {
     }                                                                                                \
     }
 
-// Blocks of 64, 128 and 256 threads; a row of more threads than that has a block to itself.
-#define FITS(EPT, THREADS) (SIZE / EPT <= (THREADS == 256 ? 1024 : THREADS) && SIZE / EPT >= 2)
-#define SHAPES(NAME, EXISTS, WORK, FIRST, SECOND, EPT)                                               \
-    VARIANT(NAME##_##EPT##_64, EXISTS && FITS(EPT, 64), WORK, FIRST, SECOND, EPT, 64)                \
-    VARIANT(NAME##_##EPT##_128, EXISTS && FITS(EPT, 128), WORK, FIRST, SECOND, EPT, 128)             \
-    VARIANT(NAME##_##EPT##_256, EXISTS && FITS(EPT, 256), WORK, FIRST, SECOND, EPT, 256)
-#define SWEEP(NAME, EXISTS, WORK, FIRST, SECOND)                                                     \
-    VARIANT(NAME##_0_0, EXISTS, WORK, FIRST, SECOND, 0, 0)                                           \
-    SHAPES(NAME, EXISTS && SIZE <= 512, WORK, FIRST, SECOND, 4)                                      \
-    SHAPES(NAME, EXISTS, WORK, FIRST, SECOND, 8)                                                     \
-    SHAPES(NAME, EXISTS, WORK, FIRST, SECOND, 16)                                                    \
-    SHAPES(NAME, EXISTS, WORK, FIRST, SECOND, 32)
+// Whether the library has this ept, in a block that fits and with no workspace.
+template <class D, unsigned Ept> constexpr bool offers() {
+    if constexpr (SIZE % Ept != 0 || SIZE / Ept < 2 || SIZE / Ept > 1024) return false;
+    else if constexpr (!is_supported<decltype(D() + ElementsPerThread<Ept>()), 900>::value) return false;
+    else return !decltype(D() + ElementsPerThread<Ept>() + SM<900>())::requires_workspace;
+}
 
-VARIANT(c2c_0_0, true, once, Forward, Forward, 0, 0)
-VARIANT(r2c_normal_0_0, true, once, R2C<real_mode::normal>, R2C<real_mode::normal>, 0, 0)
-VARIANT(r2c_folded_0_0, true, once, R2C<real_mode::folded>, R2C<real_mode::folded>, 0, 0)
-VARIANT(c2r_normal_0_0, true, once, C2R<real_mode::normal>, C2R<real_mode::normal>, 0, 0)
-VARIANT(c2r_folded_0_0, true, once, C2R<real_mode::folded>, C2R<real_mode::folded>, 0, 0)
+// Blocks of 64, 128 and 256 threads; a row of more threads than that has a block to itself.
+#define SHAPE(NAME, EXISTS, WORK, FIRST, SECOND, EPT, THREADS)                                       \
+    VARIANT(NAME##_##EPT##_##THREADS,                                                                \
+            EXISTS && (THREADS == 256 || SIZE / EPT <= THREADS) && (offers<FIRST, EPT>()), WORK,     \
+            FIRST, SECOND, EPT, THREADS)
+#define SHAPES(EPT, ...) EXPAND(__VA_ARGS__, EPT, 64) EXPAND(__VA_ARGS__, EPT, 128) EXPAND(__VA_ARGS__, EPT, 256)
+#define EXPAND(...) SHAPE(__VA_ARGS__)
+
+#if SIZE & (SIZE - 1)
+
+#define EPTS(A, B, C, D) SMOOTH(A) SMOOTH(B) SMOOTH(C) SMOOTH(D)
+#define SMOOTH(EPT) SHAPES(EPT, repeat, true, repeat, Forward, Forward)
+VARIANT(repeat_0_0, true, repeat, Forward, Forward, 0, 0)
+EPTS(3, 4, 5, 6) EPTS(7, 8, 9, 10) EPTS(11, 12, 14, 15) EPTS(16, 18, 20, 24) EPTS(25, 27, 30, 32)
+
+#else
+
+#define SWEEP(NAME, EXISTS, ...)                                                                     \
+    VARIANT(NAME##_0_0, EXISTS, __VA_ARGS__, 0, 0)                                                   \
+    SHAPES(4, NAME, EXISTS && SIZE <= 512, __VA_ARGS__)                                              \
+    SHAPES(8, NAME, EXISTS, __VA_ARGS__)                                                             \
+    SHAPES(16, NAME, EXISTS, __VA_ARGS__)                                                            \
+    SHAPES(32, NAME, EXISTS, __VA_ARGS__)                                                            \
+    SHAPES(64, NAME, EXISTS, __VA_ARGS__)
+
+constexpr bool IS_SWEPT = SIZE <= 16384;
+VARIANT(c2c_0_0, IS_SWEPT, once, Forward, Forward, 0, 0)
+VARIANT(r2c_normal_0_0, IS_SWEPT, once, R2C<real_mode::normal>, R2C<real_mode::normal>, 0, 0)
+VARIANT(r2c_folded_0_0, IS_SWEPT, once, R2C<real_mode::folded>, R2C<real_mode::folded>, 0, 0)
+VARIANT(c2r_normal_0_0, IS_SWEPT, once, C2R<real_mode::normal>, C2R<real_mode::normal>, 0, 0)
+VARIANT(c2r_folded_0_0, IS_SWEPT, once, C2R<real_mode::folded>, C2R<real_mode::folded>, 0, 0)
 VARIANT(convolve_0_0, IS_F32, convolve, Forward, Inverse, 0, 0)
-SWEEP(repeat, IS_F32, repeat, Forward, Forward)
-SWEEP(round_trip_normal, IS_F32 && SIZE == 512, round_trip, R2C<real_mode::normal>, C2R<real_mode::normal>)
-SWEEP(round_trip_folded, IS_F32 && SIZE == 512, round_trip, R2C<real_mode::folded>, C2R<real_mode::folded>)
+SWEEP(repeat, IS_SWEPT, repeat, Forward, Forward)
+SWEEP(round_trip_normal, IS_F32 && IS_SWEPT, round_trip, R2C<real_mode::normal>, C2R<real_mode::normal>)
+SWEEP(round_trip_folded, IS_F32 && IS_SWEPT, round_trip, R2C<real_mode::folded>, C2R<real_mode::folded>)
 
 // The middle step of a convolution with cuFFT.
 extern "C" __global__ void multiply(float4* spectra, const float4* filter) {
@@ -167,4 +189,5 @@ extern "C" __global__ void multiply(float4* spectra, const float4* filter) {
     spectra[i] = {z.x * h.x - z.y * h.y, z.x * h.y + z.y * h.x, z.z * h.z - z.w * h.w, z.z * h.w + z.w * h.z};
 }
 
+#endif
 #endif

@@ -51,6 +51,7 @@ to_4096!(c2r_f64(Complex<f64> => f64) (ty = c2r, precision = f64) (|fft, x, _, _
 to_16384! {
     convolve(Complex<f32> => Complex<f32>) (dir = both)
     (|fft, x, filter, _| fft.inverse(fft.forward(x).map(|k, z| z * filter[k])))
+    n32768(size = 32768)
 }
 
 family! {
@@ -77,9 +78,32 @@ family! {
 }
 
 family! {
-    round_trip(f32 => f32) (size = 512, ty = r2c, dir = both)
+    repeat_f64(Complex<f64> => Complex<f64>) (dir = forward, precision = f64)
+    (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
+    n64_e8(size = 64, ept = 8) n128_e8(size = 128, ept = 8) n128_e16(size = 128, ept = 16)
+    n256_e16(size = 256, ept = 16) n512_e8(size = 512, ept = 8) n512_e16(size = 512, ept = 16)
+    n1024_e16(size = 1024, ept = 16) n1024_e32(size = 1024, ept = 32) n2048_e16(size = 2048, ept = 16)
+    n4096_e16(size = 4096, ept = 16)
+}
+
+// Sizes that cuFFTDx does without a workspace.
+family! {
+    repeat_smooth(Complex<f32> => Complex<f32>) (dir = forward)
+    (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
+    n100(size = 100) n243(size = 243) n400(size = 400) n625(size = 625) n1000(size = 1000) n1331(size = 1331)
+    n1728(size = 1728) n2401(size = 2401) n6561(size = 6561) n7776(size = 7776)
+}
+
+family! {
+    round_trip(f32 => f32) (ty = r2c, dir = both)
     (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.inverse(fft.forward(x))))
-    e8(ept = 8) e16(ept = 16) e32(ept = 32)
+    n64_e16(size = 64, ept = 16) n128_e16(size = 128, ept = 16) n256_e32(size = 256, ept = 32)
+    n512_e8(size = 512, ept = 8) n512_e32(size = 512, ept = 32)
+    n1024_e32(size = 1024, ept = 32) n1024_e64(size = 1024, ept = 64)
+    n2048_e32(size = 2048, ept = 32) n2048_e64(size = 2048, ept = 64)
+    n4096_e32(size = 4096, ept = 32) n4096_e64(size = 4096, ept = 64)
+    n8192_e32(size = 8192, ept = 32) n8192_e64(size = 8192, ept = 64)
+    n16384_e32(size = 16384, ept = 32) n16384_e64(size = 16384, ept = 64)
 }
 
 family! {

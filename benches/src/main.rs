@@ -4,6 +4,7 @@ mod columns;
 mod cpu;
 mod cufft;
 mod examples;
+mod in_kernel;
 mod kernels;
 mod launches;
 mod ours;
@@ -28,8 +29,8 @@ use race::Track;
 type Table = fn(&Track) -> Result<()>;
 
 const GPU_TABLES: [(&str, Table); 15] = [
-    ("in-kernel", tables::in_kernel),
-    ("forms", tables::forms),
+    ("in-kernel", in_kernel::table),
+    ("forms", in_kernel::forms),
     ("convolution", tables::convolution),
     ("memory", tables::through_memory),
     ("sizes", sizes::complex),
@@ -53,11 +54,22 @@ fn main() -> Result<()> {
     }
     let wanted = |name: &str| asked.is_empty() || asked.iter().any(|asked| asked == name);
 
+    let mut failed = Vec::new();
     if GPU_TABLES.iter().any(|(name, _)| wanted(name)) {
         let device = Device::cuda(0)?;
         println!("On {device}.");
         let track = Track { device, peers: Peers::open(&std::env::current_exe()?.with_file_name("peers"))? };
-        GPU_TABLES.iter().filter(|(name, _)| wanted(name)).try_for_each(|(_, table)| table(&track))?;
+        // One table's failure does not cost the others their run.
+        for (name, table) in GPU_TABLES.iter().filter(|(name, _)| wanted(name)) {
+            if let Err(error) = table(&track) {
+                eprintln!("error in `{name}`: {error:#}");
+                failed.push(*name);
+            }
+        }
     }
-    if wanted("cpu") { cpu::table() } else { Ok(()) }
+    if wanted("cpu") {
+        cpu::table()?;
+    }
+    ensure!(failed.is_empty(), "these tables failed: {}", failed.join(", "));
+    Ok(())
 }

@@ -11,7 +11,7 @@ use fft_oracle::{Complex64, Item, Precision, Transform, fftw_error, narrow, pois
 use crate::cufft::{self, Batch};
 use crate::peers::Buffers;
 use crate::race::Track;
-use crate::tables::{CUFFT, header};
+use crate::tables::{CUFFT, header, print_summary};
 use crate::timing::medians;
 use crate::workload::POINTS;
 
@@ -47,9 +47,8 @@ pub fn sample(track: &Track) -> Result<()> {
     let added = [complex(&[8192; 2]), Case { arrays: 1, ..complex(&[4096]) }];
     let cases = (0..40).map(|number| Case::random(&mut random, 1 + number % 3)).chain(added);
     let gains = cases.map(|case| case.race(track)).collect::<Result<Vec<_>>>()?;
-    let mean = (gains.iter().map(|gain| gain.ln()).sum::<f64>() / gains.len() as f64).exp();
-    let least = gains.iter().copied().fold(f64::INFINITY, f64::min);
-    println!("\nThe speed-up's geometric mean is {mean:.2}, and its least is {least:.2}.");
+    println!();
+    print_summary("the sample", &gains);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! The benchmarks beside cuFFTDx. Each prints one table of docs/performance.md.
+//! The benchmarks through memory beside cuFFTDx, and what all tables of docs/performance.md share.
 
 use anyhow::Result;
 use fft_oracle::{Item, Precision, Transform, fftw_error};
@@ -6,11 +6,11 @@ use fft_oracle::{Item, Precision, Transform, fftw_error};
 use crate::kernels;
 use crate::ours::{Kernel, by_size};
 use crate::race::{Contender, Entry, Finish, Track, best};
-use crate::workload::{POINTS, Workload};
+use crate::workload::Workload;
 
 pub const OURS: &str = "fft-kernel";
 pub const CUFFT: &str = "cuFFT";
-const CUFFTDX: &str = "cuFFTDx";
+pub const CUFFTDX: &str = "cuFFTDx";
 pub const VKFFT: &str = "VkFFT";
 pub const COPY: &str = "copy";
 
@@ -18,8 +18,14 @@ pub fn header(title: &str, columns: &[&str]) {
     println!("\n### {title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
 }
 
+pub fn print_summary(subject: &str, speed_ups: &[f64]) {
+    let mean = (speed_ups.iter().map(|gain| gain.ln()).sum::<f64>() / speed_ups.len() as f64).exp();
+    let least = speed_ups.iter().copied().fold(f64::INFINITY, f64::min);
+    println!("For {subject}, the speed-up's geometric mean is {mean:.2}, and its least is {least:.2}.");
+}
+
 /// This project's kernels, and cuFFTDx's variants of these names.
-fn entries<'a, I, O>(
+pub fn entries<'a, I, O>(
     track: &Track,
     workload: &Workload,
     ours: &[&'a Kernel<I, O>],
@@ -107,72 +113,6 @@ pub fn power(track: &Track) -> Result<()> {
         let entries = entries.map(|(team, contender)| Entry { team, variant: String::new(), contender });
         let finishes = track.race(&Workload::power(kernel.size), entries.into())?;
         println!("| {} | {:.2} |", kernel.size, finishes[0].seconds / finishes[1].seconds);
-    }
-    Ok(())
-}
-
-/// cuFFTDx's own choice, and each `ept` with each block size.
-fn sweep(name: &str) -> Vec<String> {
-    let shapes = [4, 8, 16, 32].into_iter().flat_map(|ept| [64, 128, 256].map(|threads| (ept, threads)));
-    [(0, 0)].into_iter().chain(shapes).map(|(ept, threads)| format!("{name}_{ept}_{threads}")).collect()
-}
-
-/// The `ept` in a variant's name.
-fn ept(finish: &Finish) -> &str {
-    match finish.variant.rsplit('_').nth(1) {
-        Some("0") => "its default",
-        Some(ept) => ept,
-        None => &finish.variant,
-    }
-}
-
-fn complex_flops(workload: &Workload) -> f64 {
-    5.0 * POINTS as f64 * f64::from(workload.size.ilog2() * workload.transforms)
-}
-
-fn speed_row<'a>(label: &str, flops: f64, finishes: impl Iterator<Item = &'a Finish> + Clone) {
-    let [ours, theirs] = [OURS, CUFFTDX].map(|team| best(finishes.clone(), team));
-    let speed = |finish: &Finish| format!("{:.1} ({})", flops / finish.seconds / 1e12, ept(finish));
-    println!("| {label} | {} | {} | {:.2} |", speed(ours), speed(theirs), theirs.seconds / ours.seconds);
-}
-
-pub fn in_kernel(track: &Track) -> Result<()> {
-    header(
-        "In kernel: TFLOP/s, each side at its best `ept`",
-        &["Transform", "fft-kernel (`ept`)", "cuFFTDx (`ept`)", "Speed-up"],
-    );
-    for (size, ours) in by_size(kernels::in_thread::ALL) {
-        let workload = Workload::repeated(&[Transform::Forward], size);
-        let variants = [64, 128, 256].map(|threads| format!("thread_{size}_{threads}"));
-        let finishes = track.race(&workload, entries(track, &workload, &ours, variants)?)?;
-        speed_row(&format!("C2C {size} in one thread"), complex_flops(&workload), finishes.iter());
-    }
-    for (size, ours) in by_size(kernels::repeat::ALL) {
-        let workload = Workload::repeated(&[Transform::Forward], size);
-        let finishes = track.race(&workload, entries(track, &workload, &ours, sweep("repeat"))?)?;
-        speed_row(&format!("C2C {size}"), complex_flops(&workload), finishes.iter());
-    }
-    for (size, ours) in by_size(kernels::round_trip::ALL) {
-        let workload = Workload::repeated(&[Transform::R2c, Transform::C2r], size);
-        let variants = [sweep("round_trip_normal"), sweep("round_trip_folded")].concat();
-        let finishes = track.race(&workload, entries(track, &workload, &ours, variants)?)?;
-        let (label, flops) = (format!("R2C and C2R {size} in turn"), complex_flops(&workload) / 2.0);
-        speed_row(&label, flops, finishes.iter());
-        speed_row(&format!("{label}, both at `ept = 8`"), flops, finishes.iter().filter(|finish| ept(finish) == "8"));
-    }
-    Ok(())
-}
-
-pub fn forms(track: &Track) -> Result<()> {
-    header("In kernel: TFLOP/s of the attribute's two forms", &["N", "`ept`", "On a function", "On a struct", "Ratio"]);
-    for by_hand in kernels::by_hand::ALL {
-        let (size, ept) = (by_hand.size, by_hand.ept);
-        let same = kernels::repeat::ALL.iter().find(|kernel| (kernel.size, kernel.ept) == (size, ept));
-        let entry = |kernel| Entry { team: OURS, variant: String::new(), contender: Contender::Ours(kernel) };
-        let workload = Workload::repeated(&[Transform::Forward], size);
-        let finishes = track.race(&workload, vec![entry(same.expect("`repeat` has it")), entry(by_hand)])?;
-        let [function, structure] = [0, 1].map(|index| complex_flops(&workload) / finishes[index].seconds / 1e12);
-        println!("| {size} | {ept} | {function:.1} | {structure:.1} | {:.3} |", structure / function);
     }
     Ok(())
 }

@@ -48,9 +48,13 @@ impl Workload {
     }
 
     /// Ten transforms, taken from `cycle` in turn.
-    pub fn repeated(cycle: &[Transform], size: usize) -> Self {
-        let first = Self::once(cycle[0], size, Precision::F32);
-        let expected = cycle.iter().cycle().take(10).fold(first.input.clone(), |rows, next| next.apply(size, &rows));
+    pub fn repeated(cycle: &[Transform], size: usize, precision: Precision) -> Self {
+        let first = Self::once(cycle[0], size, precision);
+        let expected = cycle
+            .iter()
+            .cycle()
+            .take(10)
+            .fold(first.input.clone(), |rows, next| next.apply_for(precision, size, &rows));
         Self { expected, repeats: 10 / cycle.len() as u32, transforms: 10, plain: None, ..first }
     }
 

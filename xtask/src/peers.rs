@@ -10,6 +10,9 @@ use anyhow::Result;
 use crate::shell::{self, root, target_dir};
 use crate::tools;
 
+/// Those of the benchmark's `repeat_smooth`.
+const SMOOTH_SIZES: [u32; 10] = [100, 243, 400, 625, 1000, 1331, 1728, 2401, 6561, 7776];
+
 /// The files that the benchmark loads. Those newer than their source are kept.
 pub fn compile() -> Result<Vec<PathBuf>> {
     let folder = target_dir().join("peers");
@@ -60,7 +63,8 @@ fn steps(folder: &Path) -> Result<Vec<PathBuf>> {
 fn cufftdx(folder: &Path) -> Result<Vec<PathBuf>> {
     let (nvidia, source) = (tools::nvcc_and_cufftdx()?, root().join("benches/peers/cufftdx.cu"));
     let sizes = |real, bits: std::ops::RangeInclusive<u32>| bits.map(move |bits| (real, 1 << bits));
-    let jobs: Vec<(&str, u32)> = sizes("float", 4..=14).chain(sizes("double", 6..=12)).collect();
+    let smooth = SMOOTH_SIZES.map(|size| ("float", size));
+    let jobs: Vec<(&str, u32)> = sizes("float", 4..=15).chain(sizes("double", 6..=12)).chain(smooth).collect();
     let cubin = |(real, size): (&str, u32)| folder.join(format!("{real}_{size}.cubin"));
 
     let compile_one = |job @ (real, size): (&str, u32)| {
