@@ -11,13 +11,17 @@ use crate::writer::Writer;
 
 /// A smaller tile would leave its block with under a warp.
 const LEAST_POINTS: usize = 256;
+/// With fewer tiles than this, a block for each leaves most of a card idle.
+const BUSY_TILES: usize = 64;
+/// What a row's threads should load together.
+const SPAN_BYTES: usize = 64;
 
 /// The blocks for a tile's rows and for its columns, which have the same threads.
 pub(crate) struct Tile([Block; 2]);
 
 impl Planner<'_> {
     /// The way to do the last two axes of a complex transform in one pass, if that is what is decided.
-    pub fn tile(&mut self, [height, width]: [usize; 2], inverse: bool) -> Option<Tile> {
+    pub fn tile(&mut self, tiles: usize, [height, width]: [usize; 2], inverse: bool) -> Option<Tile> {
         if !(LEAST_POINTS..=self.block_points()).contains(&(height * width)) {
             return None;
         }
@@ -31,7 +35,12 @@ impl Planner<'_> {
             let [first, second] = tile.0.each_ref().map(|block| block.plan.block_threads());
             (first == second && first >= 32 && self.tile_bytes(&tile) <= self.target.shared_bytes).then_some(tile)
         };
-        let ways = [None].into_iter().chain([32, 16, 8].into_iter().filter_map(with_ept).take(2).map(Some)).collect();
+        let is_likely = |Tile([rows, _]): &Tile| {
+            tiles >= BUSY_TILES && rows.plan.row_threads * self.precision.complex_bytes() >= SPAN_BYTES
+        };
+        let (likely, others): (Vec<_>, Vec<_>) = [32, 16, 8, 4].into_iter().filter_map(with_ept).partition(is_likely);
+        let [likely, others] = [likely, others].map(|tiles| tiles.into_iter().take(2).map(Some));
+        let ways = likely.chain([None]).chain(others).take(4).collect();
         self.decide(ways, |way| {
             way.as_ref().map_or("a pass an axis".into(), |tile| format!("tiles at ept {}", tile.0[0].plan.ept))
         })

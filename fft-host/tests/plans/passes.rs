@@ -65,3 +65,12 @@ fn a_smooth_shapes_scratch_is_about_its_larger_buffer() {
         assert!(scratch(Transform::c2r(shape)) <= if has_long_axis { 2.25 } else { 1.125 }, "{shape:?}");
     }
 }
+
+#[test]
+fn many_small_tiles_take_one_pass_untuned() {
+    let count = |shape: [usize; 3]| passes(Transform::c2c(&shape).axes(&[1, 2]), Precision::F32, &[]).run.len();
+    assert_eq!(
+        [[4096, 128, 128], [64, 32, 32], [100, 60, 60], [1, 128, 128], [64, 256, 256]].map(count),
+        [1, 1, 1, 2, 2]
+    );
+}

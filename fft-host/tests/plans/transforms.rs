@@ -307,6 +307,17 @@ fn a_tile_that_fits_a_block_can_take_one_pass() {
 }
 
 #[test]
+fn many_small_tiles_are_right() {
+    for (seed, [height, width]) in
+        (0..).zip([[16, 16], [32, 32], [8, 64], [24, 48], [60, 60], [17, 34], [49, 49], [37, 37]])
+    {
+        let axes: &[usize] = if seed % 2 == 0 { &[1, 2] } else { &[0, 1, 2] };
+        let precision = if seed % 3 == 0 { Precision::F64 } else { Precision::F32 };
+        Case::new(Kind::C2c, &[64, height, width], axes).check(precision, seed);
+    }
+}
+
+#[test]
 fn every_candidate_of_a_tuner_is_right() {
     let cases = [
         (Kind::C2c, [360, 21], Precision::F32),

@@ -74,7 +74,7 @@ impl Transform {
         let [ref outer @ .., height, width] = self.shape[..] else { return None };
         let plain = self.kind == Kind::C2c && self.input_shape.is_none() && self.strides == [None, None];
         let possible = plain && (outer.len()..self.shape.len()).all(|axis| left.contains(&axis));
-        let tile = possible.then(|| planner.tile([height, width], self.inverse))??;
+        let tile = possible.then(|| planner.tile(outer.iter().product(), [height, width], self.inverse))??;
         left.retain(|&axis| axis < outer.len());
         Some(tile)
     }
