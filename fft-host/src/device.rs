@@ -19,6 +19,15 @@ use crate::stream::{Stream, Timeline};
 const DEVICE_VARIABLE: &str = "FFT_KERNEL_DEVICE";
 
 /// A GPU or the CPU, with a default stream. Clones share everything; a device opened twice shares nothing.
+///
+/// ```
+/// # use fft_host::Device;
+/// let device = Device::best()?;
+/// let mut buffer = device.zeros::<f32>(4)?;
+/// buffer.slice_mut(2..)?.copy_from(&[1.0, 2.0])?;
+/// assert_eq!(buffer.download()?, [0.0, 0.0, 1.0, 2.0]);
+/// # Ok::<(), fft_host::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device(pub(crate) Arc<Shared>);
 

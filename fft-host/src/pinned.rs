@@ -20,6 +20,14 @@ use crate::stream::{Queue, Stream};
 /// Items in page-locked host memory, for [`Stream::copy_in`] and [`Stream::copy_out`].
 ///
 /// It knows the copies that are under way, and reaching its items waits for them. So does dropping it.
+///
+/// ```
+/// # let device = fft_host::Device::cpu();
+/// let (stream, mut fetched) = (device.stream()?, device.pinned::<u8>(3)?);
+/// stream.copy_out(&device.upload(&[7, 8])?, &mut fetched, 1)?;
+/// assert_eq!(fetched.as_slice()?, [0, 7, 8]);
+/// # Ok::<(), fft_host::Error>(())
+/// ```
 pub struct Pinned<T> {
     device: Device,
     address: *mut u8,

@@ -157,6 +157,10 @@ fn from_archives(yard: &Yard) -> Result<()> {
     for [name, version] in &crates {
         let archive = folder.join(format!("{name}-{version}.crate"));
         shell::output(Command::new("tar").current_dir(&unpacked).arg("-xzf").arg(archive))?;
+        for licence in ["LICENSE-MIT", "LICENSE-APACHE"] {
+            let packed = fs::read(unpacked.join(format!("{name}-{version}")).join(licence)).ok();
+            ensure!(packed == Some(fs::read(root().join(licence))?), "the archive of {name} lacks {licence}");
+        }
         patches += &format!("{name}.path = \"../unpacked/{name}-{version}\"\n");
     }
     let source = format!("version = {:?}", crates[0][1]);

@@ -6,6 +6,7 @@ mod cudarc;
 mod cust;
 
 use std::any::type_name;
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -53,6 +54,18 @@ pub struct Borrowed<'a, T> {
 
 /// Another library's device memory, for a launch to read and write as items of `T`.
 pub struct BorrowedMut<'a, T>(Borrowed<'a, T>);
+
+impl<T> fmt::Debug for Borrowed<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Borrowed({} × {} on {})", self.len, type_name::<T>(), self.allocation.device)
+    }
+}
+
+impl<T> fmt::Debug for BorrowedMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 trait Guard {}
 impl<T> Guard for T {}

@@ -32,6 +32,16 @@ pub use tuner::Progress;
 /// be a [callback](PlanEnd) instead.
 ///
 /// Any threads and streams may share it, since its scratch is each stream's own. Dropping it waits for its runs.
+///
+/// ```
+/// # use {fft_device::Complex, fft_host::{Device, Plan, Transform}};
+/// # let device = Device::cpu();
+/// let plan = Plan::<f32, Complex<f32>>::new(&device, &Transform::r2c(&[48, 64]))?;
+/// let (picture, mut spectrum) = (device.upload(&[1.0; 48 * 64])?, device.zeros(48 * 33)?);
+/// plan.run(&device, &picture, &mut spectrum)?;
+/// assert_eq!(spectrum.download()?[0].re, 48.0 * 64.0);
+/// # Ok::<(), fft_host::Error>(())
+/// ```
 pub struct Plan<I, O = I> {
     executable: Executable,
     ends: Ends,
@@ -147,6 +157,16 @@ impl<I: PlanEnd, O: PlanEnd> Plan<I, O> {
 
 impl<T: PlanItem> Plan<T> {
     /// The same as [`Self::new`] for a convolution with this filter, whose spectrum the plan keeps.
+    ///
+    /// ```
+    /// # use fft_host::{Convolution, Device, Plan};
+    /// # let device = Device::cpu();
+    /// let plan = Plan::convolution(&device, &Convolution::new(&[3], &[2]), &device.upload(&[1.0_f64, 1.0])?)?;
+    /// let mut result = device.zeros(4)?;
+    /// plan.run(&device, &device.upload(&[1.0, 2.0, 3.0])?, &mut result)?;
+    /// assert_eq!(result.download()?, [1.0, 3.0, 5.0, 3.0]);
+    /// # Ok::<(), fft_host::Error>(())
+    /// ```
     pub fn convolution(device: &Device, convolution: &Convolution, filter: impl Readable<T>) -> Result<Self> {
         Planner::new(device).convolution(convolution, filter)
     }

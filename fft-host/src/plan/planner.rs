@@ -1,5 +1,6 @@
 //! Where a plan comes from: a database, the tuning cache, the tuner, or the planner's own first choices.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -18,6 +19,15 @@ use crate::error::Result;
 
 /// Makes plans for a device. It takes the first of these that there is: the tuning cache's plan, a newly tuned one, the
 /// database's, and an untuned one.
+///
+/// ```
+/// # use fft_host::{Device, Plan, Planner, Transform};
+/// # let device = Device::cpu();
+/// let planner = Planner::new(&device).cache(None).tune(std::time::Duration::from_millis(100));
+/// let plan: Plan<f32> = planner.plan(&Transform::dct(2, &[100, 64]).axes(&[1]))?;
+/// assert_eq!(plan.passes(), 1);
+/// # Ok::<(), fft_host::Error>(())
+/// ```
 #[must_use]
 pub struct Planner<'a> {
     device: &'a Device,
@@ -160,5 +170,16 @@ impl<'a> Planner<'a> {
             Some(printed) => Executable::of_printed(device, job, callbacks, printed),
             None => made(self.picks),
         }
+    }
+}
+
+impl fmt::Debug for Planner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { device, cache, budget, .. } = self;
+        f.debug_struct("Planner")
+            .field("device", device)
+            .field("cache", cache)
+            .field("budget", budget)
+            .finish_non_exhaustive()
     }
 }
