@@ -159,7 +159,7 @@ template <class D, unsigned Ept> constexpr bool offers() {
 #define EPTS(A, B, C, D) SMOOTH(A) SMOOTH(B) SMOOTH(C) SMOOTH(D)
 #define SMOOTH(EPT) SHAPES(EPT, repeat, true, repeat, Forward, Forward)
 VARIANT(repeat_0_0, true, repeat, Forward, Forward, 0, 0)
-EPTS(3, 4, 5, 6) EPTS(7, 8, 9, 10) EPTS(11, 12, 14, 15) EPTS(16, 18, 20, 24) EPTS(25, 27, 30, 32)
+EPTS(3, 4, 5, 6) EPTS(7, 8, 9, 10) EPTS(11, 12, 14, 15) EPTS(16, 18, 20, 24) EPTS(25, 27, 32, 36)
 
 #else
 

@@ -12,7 +12,7 @@ use crate::workload::Workload;
 const BLOCK_THREADS: [usize; 3] = [64, 128, 256];
 /// Those that `peers/cufftdx.cu` tries for powers of two, and for other sizes.
 const BINARY_EPTS: &[usize] = &[4, 8, 16, 32, 64];
-const SMOOTH_EPTS: &[usize] = &[3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 15, 16, 18, 20, 24, 25, 27, 30, 32];
+const SMOOTH_EPTS: &[usize] = &[3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 15, 16, 18, 20, 24, 25, 27, 32, 36];
 
 pub fn table(track: &Track) -> Result<()> {
     header(

@@ -258,7 +258,9 @@ fn kernels_from_one_line_of_a_macro_each_get_their_own_ptx() {
 fn the_passes_of_plans_assemble_with_at_most_slight_spills() {
     let transforms = [
         Transform::c2c(&[65536]),
-        Transform::c2c(&[128, 128]),
+        Transform::c2c(&[64, 128, 128]).axes(&[1, 2]),
+        Transform::r2c(&[21, 999, 18]).axes(&[0, 2]),
+        Transform::dct(4, &[105, 21]),
         Transform::c2c(&[3, 1 << 31]).axes(&[1]),
         Transform::c2c(&[257, 10_007]).shift_output(),
         Transform::c2r(&[600, 100_000]),
