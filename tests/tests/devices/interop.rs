@@ -1,7 +1,9 @@
 //! Kernels on cudarc's context, streams and slices.
 
+use std::sync::Arc;
+
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUresult, CUstreamCaptureMode};
-use cudarc::driver::{CudaContext, DriverError};
+use cudarc::driver::{CudaContext, CudaStream, DriverError};
 use fft_kernel::interop::CudarcStream;
 use fft_kernel::{Buffer, Complex, Device, ErrorKind, Plan, Transform};
 use fft_tests::kernels::faulty::weigh_bins;
@@ -71,10 +73,15 @@ fn the_per_thread_stream_is_refused(_: &Device) {
     assert_error(adopted, ErrorKind::InvalidInput, &["another in each thread"]);
 }
 
+/// A wait for the whole context, as in other tests, would end a capture there.
+fn in_a_context_apart() -> (Arc<CudaStream>, Device) {
+    let context = CudaContext::new_non_primary(0, 0).unwrap();
+    (context.new_stream().unwrap(), Device::from_cudarc(&context).unwrap())
+}
+
 fn a_graph_replays_a_launch_and_a_plan(_: &Device) {
     const LEN: usize = 512 * 1024;
-    let context = CudaContext::new(0).unwrap();
-    let (theirs, device) = (context.new_stream().unwrap(), Device::from_cudarc(&context).unwrap());
+    let (theirs, device) = in_a_context_apart();
     let stream = CudarcStream::new(&device, &theirs).unwrap();
     let [plan, larger] = [1, 4].map(|rows| Transform::c2c(&[rows, LEN]).axes(&[1]).in_place());
     let [plan, larger] = [plan, larger].map(|transform| Plan::<Complex<f32>>::new(&device, &transform).unwrap());
@@ -104,8 +111,7 @@ fn a_graph_replays_a_launch_and_a_plan(_: &Device) {
 }
 
 fn a_first_run_is_refused_and_the_capture_goes_on(_: &Device) {
-    let context = CudaContext::new(0).unwrap();
-    let (theirs, device) = (context.new_stream().unwrap(), Device::from_cudarc(&context).unwrap());
+    let (theirs, device) = in_a_context_apart();
     let stream = CudarcStream::new(&device, &theirs).unwrap();
     let plan = Plan::<Complex<f32>>::new(&device, &Transform::c2c(&[1 << 19]).in_place()).unwrap();
     let mut data = device.zeros(1 << 19).unwrap();
