@@ -11,7 +11,7 @@ use crate::timing::medians;
 use crate::workload::Workload;
 
 /// A peer only has to be right, not as accurate.
-const PEER_ERROR_FACTOR: f64 = 10.0;
+const PEER_ERROR_FACTOR: f64 = 4.0;
 
 pub struct Track {
     pub device: Device,
