@@ -10,6 +10,7 @@ use fft_kernel::{Complex, ParameterKind};
 use crate::kernels::c2c::n64;
 use crate::race::Track;
 use crate::tables::{OURS, header};
+use crate::timing::median;
 
 const SIZE: usize = 64;
 const ROUNDS: usize = 201;
@@ -59,7 +60,7 @@ pub fn table(Track { device, peers }: &Track) -> Result<()> {
     let sums = [output.download()?[0].re, peers.stream.clone_dtoh(&memory)?[2 * SIZE]];
     ensure!(sums == [SIZE as f32; 2], "the launches gave {sums:?}");
 
-    let [ours, bare] = [ours, bare].map(|mut times| *times.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1);
+    let [ours, bare] = [ours, bare].map(|mut times| median(&mut times));
     header("A launch: microseconds of the host's time", &[OURS, "cuLaunchKernel", "Ratio"]);
     println!("| {ours:.2} | {bare:.2} | {:.2} |", ours / bare);
     Ok(())

@@ -18,5 +18,9 @@ pub fn medians(contenders: usize, mut run: impl FnMut(usize, u32) -> Result<()>)
             times.push(start.elapsed().as_secs_f64() / f64::from(BATCH));
         }
     }
-    Ok(times.iter_mut().map(|times| *times.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1).collect())
+    Ok(times.iter_mut().map(|times| median(times)).collect())
+}
+
+pub fn median(times: &mut [f64]) -> f64 {
+    *times.select_nth_unstable_by(times.len() / 2, f64::total_cmp).1
 }

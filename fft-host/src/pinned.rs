@@ -118,7 +118,7 @@ impl Stream {
             let host = from.pair_with(start, to, self)?;
             to.allocation.begin_write(timeline)?;
             // SAFETY: both ranges have been checked and ordered, and the event keeps the host away until the end.
-            unsafe { timeline.copy_to_device(host, to.address().pointer().cast(), to.len * size_of::<T>()) }?;
+            unsafe { timeline.copy_to_device(host, to.bytes().cast(), to.bytes().len()) }?;
             let (end, mut read) = (self.end_of_copy()?, from.read.lock());
             read.retain(|earlier| earlier.is_done() != Ok(true));
             read.push(end);
@@ -135,7 +135,7 @@ impl Stream {
             to.read.get_mut().iter().try_for_each(|event| self.wait_for(event))?;
             from.allocation.begin_read(timeline)?;
             // SAFETY: as in `copy_in`.
-            unsafe { timeline.copy_to_host(from.address().pointer().cast(), host, from.len * size_of::<T>()) }?;
+            unsafe { timeline.copy_to_host(from.bytes().cast(), host, from.bytes().len()) }?;
             to.written = Some(self.end_of_copy()?);
             to.read.get_mut().clear();
             Ok(())

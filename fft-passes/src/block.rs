@@ -13,6 +13,7 @@ const BUSY_BLOCKS: usize = 128;
 /// The threads of a block that are worth a tuner's time, where the lines run along memory.
 const LIKELY_THREADS: RangeInclusive<usize> = 64..=512;
 pub(crate) const SECTOR_BYTES: usize = 32;
+pub(crate) const CACHE_LINE_BYTES: usize = 128;
 
 #[derive(Clone)]
 pub(crate) struct Block {
@@ -20,7 +21,6 @@ pub(crate) struct Block {
     pub options: String,
     pub variation: Variation,
     pub plan: Plan,
-    pub rows: usize,
     /// Cells between the rows' shares of shared memory.
     pub pitch: usize,
     pub max_registers: Option<usize>,
@@ -85,7 +85,8 @@ impl Planner<'_> {
 
     /// Lines along memory may come half or twice as many to a block.
     fn with_rows(&mut self, block: Block) -> Block {
-        let Block { ref plan, rows: usual, across, .. } = block;
+        let Block { ref plan, across, .. } = block;
+        let usual = plan.ffts_per_block;
         let is_likely = |rows: &usize| LIKELY_THREADS.contains(&(rows * plan.row_threads));
         let others = [usual / 2, usual * 2].into_iter().filter(|_| !across && plan.cluster.blocks == 1);
         let counts = [usual].into_iter().chain(others.filter(is_likely)).collect();
@@ -118,7 +119,7 @@ impl Planner<'_> {
 
     /// The rows a block that are worth trying, best first. They should span a cache line, and gain little past two.
     fn row_counts(&self, need: &Need, item: usize) -> Vec<Option<usize>> {
-        let (footprint, line) = (self.footprint(need.len, need.real), 128 / item);
+        let (footprint, line) = (self.footprint(need.len, need.real), CACHE_LINE_BYTES / item);
         let most = 1 << (self.block_points() / footprint).min(need.rows.next_power_of_two()).max(1).ilog2();
         let wanted = if need.ragged { 2 * line } else { (self.block_points() / 2 / footprint).clamp(line, 2 * line) };
         let wanted: usize = 1 << wanted.min(need.rows / BUSY_BLOCKS).max(SECTOR_BYTES / item).min(most).ilog2();
@@ -128,16 +129,17 @@ impl Planner<'_> {
 
     pub fn along(&self, options: String, variation: Variation) -> Option<Block> {
         let plan = Plan::if_possible(&Setting::list(&options), variation)?;
-        let (rows, pitch, max_registers) = (plan.ffts_per_block, plan.shared_pitch, plan.max_registers());
-        self.fitting(Block { options, variation, plan, rows, pitch, max_registers, across: false })
+        let (pitch, max_registers) = (plan.shared_pitch, plan.max_registers());
+        self.fitting(Block { options, variation, plan, pitch, max_registers, across: false })
     }
 
+    /// The options must state `ffts_per_block`, so that the plan's block is the one for columns.
     pub fn across(&self, options: String, variation: Variation) -> Option<Block> {
         let plan = Plan::if_possible(&Setting::list(&options), variation)
             .filter(|plan| plan.spare_registers() >= SPARE_REGISTERS)?;
         let block = *plan.across().first()?;
-        let (rows, pitch, max_registers) = (block.rows, block.pitch / plan.cell_bytes(), block.max_registers);
-        self.fitting(Block { options, variation, plan, rows, pitch, max_registers, across: true })
+        let (pitch, max_registers) = (block.pitch / plan.cell_bytes(), block.max_registers);
+        self.fitting(Block { options, variation, plan, pitch, max_registers, across: true })
     }
 
     fn fitting(&self, block: Block) -> Option<Block> {
@@ -147,7 +149,11 @@ impl Planner<'_> {
 }
 
 impl Block {
+    pub fn rows(&self) -> usize {
+        self.plan.ffts_per_block
+    }
+
     pub fn shared_bytes(&self) -> usize {
-        self.rows * self.pitch * self.plan.cell_bytes()
+        self.rows() * self.pitch * self.plan.cell_bytes()
     }
 }

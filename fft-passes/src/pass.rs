@@ -110,7 +110,7 @@ impl Planner<'_> {
         let block = self.block(&Need { kind, real: lines.real, len: lines.len(), rows, column_item, ragged })?;
 
         let plan = &block.plan;
-        let (cluster, blocks) = (plan.cluster.blocks, check_blocks(rows.div_ceil(block.rows) * plan.cluster.blocks)?);
+        let (cluster, blocks) = (plan.cluster.blocks, check_blocks(rows.div_ceil(block.rows()) * plan.cluster.blocks)?);
         let staged = columns != [true; 2] && self.stages(&block);
         let routes = columns.map(|columns| match columns {
             true if block.across => Route::Across,
@@ -123,7 +123,7 @@ impl Planner<'_> {
         Writer { lines, order, counts, block: &block, blocks, backwards, stores_shared: false }
             .write(&mut code, step, routes, source, sink);
 
-        let threads = block.rows * plan.row_threads / cluster;
+        let threads = plan.block_threads();
         let shared_bytes = block.shared_bytes().max(if staged { staging::shared_bytes(&block) } else { 0 });
         let (max_registers, precision) = (block.max_registers, self.precision);
         let kernel = Kernel { blocks, threads, cluster, shared_bytes, max_registers, precision, ops: code.finish() };

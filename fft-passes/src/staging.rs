@@ -2,13 +2,10 @@
 //!
 //! The block's threads take its rows' items in turn, as if the rows were one, and trade them in shared memory.
 
-use crate::block::{Block, SECTOR_BYTES};
+use crate::block::{Block, CACHE_LINE_BYTES, SECTOR_BYTES};
 use crate::code::{Action, Barrier, Builder, Int, Memory, Value};
 use crate::planner::Planner;
 use crate::writer::Item;
-
-/// A line whose threads span this much gains nothing.
-const CACHE_LINE_BYTES: usize = 128;
 
 impl Planner<'_> {
     /// Whether a block stages the lines that run along memory.
@@ -16,6 +13,7 @@ impl Planner<'_> {
         let (plan, point_bytes) = (&block.plan, self.precision.complex_bytes());
         let span = plan.row_threads * if plan.one_sided { point_bytes / 2 } else { point_bytes };
         let fits = plan.config.size <= plan.block_threads() && shared_bytes(block) <= self.target.shared_bytes;
+        // A line whose threads span a cache line gains nothing.
         if span >= CACHE_LINE_BYTES || plan.thread_points() == 1 || !fits {
             return false;
         }
@@ -27,7 +25,7 @@ impl Planner<'_> {
 /// Enough for the signal or the spectrum.
 pub(crate) fn shared_bytes(block: &Block) -> usize {
     let plan = &block.plan;
-    block.rows * pitch(plan.spectrum_len()) * plan.config.precision.complex_bytes()
+    block.rows() * pitch(plan.spectrum_len()) * plan.config.precision.complex_bytes()
 }
 
 /// An odd number of items, so that neighbouring rows start in different banks.
@@ -48,16 +46,16 @@ pub(crate) struct Stage {
 impl Stage {
     /// For lines of `len` items of so many reals. The block has at least `len` threads.
     pub fn new(code: &mut Builder, block: &Block, len: usize, reals: usize) -> Self {
-        let threads = block.rows * block.plan.row_threads;
+        let threads = block.plan.block_threads();
         let thread = code.counter(Action::Thread, threads);
         // Whole rows at a time, so that a thread's items are a constant apart.
         let ([own_row, number], at_once) = (code.divide(&thread, len), threads / len);
         let item = |first: usize| {
-            let rows = at_once.min(block.rows - first);
+            let rows = at_once.min(block.rows() - first);
             let row = code.at_most(&own_row, rows - 1).plus(first as i64);
             Item { row, number: number.clone(), exists: code.below(&own_row, rows) }
         };
-        let items = (0..block.rows).step_by(at_once).map(item).collect();
+        let items = (0..block.rows()).step_by(at_once).map(item).collect();
         Self { items, pitch: pitch(len), reals, is_shared: block.plan.row_threads > 1 }
     }
 

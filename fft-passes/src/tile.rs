@@ -47,7 +47,7 @@ impl Planner<'_> {
     }
 
     fn tile_bytes(&self, tile: &Tile) -> usize {
-        let whole = tile.0[0].rows * tile.pitch() * self.precision.complex_bytes();
+        let whole = tile.0[0].rows() * tile.pitch() * self.precision.complex_bytes();
         tile.0.iter().map(Block::shared_bytes).fold(whole, usize::max)
     }
 

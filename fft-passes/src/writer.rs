@@ -97,9 +97,9 @@ impl Writer<'_> {
     }
 
     fn seat(&self, code: &mut Builder, route: Route) -> Seat {
-        let (plan, rows) = (&self.block.plan, self.block.rows);
+        let (plan, rows) = (&self.block.plan, self.block.rows());
         let (cluster, run) = (plan.cluster.blocks, plan.cluster.run);
-        let thread = code.counter(Action::Thread, rows * plan.row_threads / cluster);
+        let thread = code.counter(Action::Thread, plan.block_threads());
         if cluster > 1 {
             let ([turn, place], block) = (code.divide(&thread, run), code.counter(Action::Block, self.blocks));
             let [_, member] = code.divide(&block, cluster);
@@ -137,7 +137,7 @@ impl Writer<'_> {
         if self.backwards {
             block = code.as_one_term(&(Int::from(self.blocks - 1) - &block));
         }
-        let row = &code.divide(&block, self.block.plan.cluster.blocks)[0] * self.block.rows + &item.row;
+        let row = &code.divide(&block, self.block.plan.cluster.blocks)[0] * self.block.rows() + &item.row;
         let rows = self.counts.iter().product();
         let (mut has_row, mut rest) = (code.below(&row, rows), code.at_most(&row, rows - 1));
         let mut at = vec![Int::default(); self.lines.shape.len()];

@@ -112,16 +112,22 @@ impl Gpu {
         bind(&self.context).and_then(|()| calls()).map_err(driver_error)
     }
 
+    /// The same, with `None` if there is too little memory.
+    fn call_for_memory<T>(&self, allocate: impl FnOnce() -> Result<T, DriverError>) -> Result<Option<T>> {
+        match self.call(allocate) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
+            address => address.map(Some),
+        }
+    }
+
     /// `None` if there is too little memory.
     pub fn allocate(&self, bytes: usize) -> Result<Option<*mut u8>> {
-        if bytes > self.call(result::mem_get_info)?.1 {
+        if bytes as u64 > self.total_bytes()? {
             return Ok(None);
         }
         // SAFETY: nothing reads the memory here.
-        match self.call(|| unsafe { result::malloc_sync(bytes) }) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
-            address => Ok(Some(std::ptr::without_provenance_mut(address? as usize))),
-        }
+        let address = self.call_for_memory(|| unsafe { result::malloc_sync(bytes) })?;
+        Ok(address.map(|address| std::ptr::without_provenance_mut(address as usize)))
     }
 
     /// # Safety
@@ -140,10 +146,7 @@ impl Gpu {
         };
         // SAFETY: the memory is written before it is read.
         let zeroed = || unsafe { result::malloc_host(layout.size(), 0) }.inspect(zero);
-        match self.call(zeroed) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
-            address => Ok(Some(address?.cast())),
-        }
+        Ok(self.call_for_memory(zeroed)?.map(|address| address.cast()))
     }
 
     /// # Safety

@@ -56,11 +56,20 @@ impl Cosine {
     }
 }
 
+fn is_even(code: &mut Builder, number: &Int) -> Guard {
+    let [_, parity] = code.divide(number, 2);
+    code.below(&parity, 1)
+}
+
+fn negated_unless(code: &mut Builder, keeps_sign: Guard, x: Value) -> Value {
+    let negated = [code.negated(x[0]), x[1]];
+    code.choose(keeps_sign, x, negated)
+}
+
 fn alternating<P: Port>(port: P, axis: usize) -> P {
     port.mapped(move |code, at, x| {
-        let [_, parity] = code.divide(&at[axis], 2);
-        let (even, negated) = (code.below(&parity, 1), [code.negated(x[0]), x[1]]);
-        code.choose(even, x, negated)
+        let even = is_even(code, &at[axis]);
+        negated_unless(code, even, x)
     })
 }
 
@@ -96,8 +105,7 @@ fn odd_extension(source: Source, sink: Sink, axis: usize, len: usize) -> (Source
         let place = code.pick(first_half, &at[axis], &(Int::from(2 * len + 2) - &at[axis]));
         let (item, guard) = item(code, &place, guard);
         let x = source.at(code, at, axis, item, guard);
-        let negated = [code.negated(x[0]), x[1]];
-        code.choose(first_half, x, negated)
+        negated_unless(code, first_half, x)
     });
     let sink = sink.behind(move |sink, code, at, guard, z| {
         let ((item, guard), sine) = (item(code, &at[axis], guard), code.negated(z[1]));
@@ -110,8 +118,8 @@ fn odd_extension(source: Source, sink: Sink, axis: usize, len: usize) -> (Source
 /// The even items in order, and then the odd ones backwards.
 fn interleaved<P: Port>(port: P, axis: usize, len: usize) -> P {
     port.moved(move |code, at, guard| {
-        let (is_even, doubled) = (code.below(&at[axis], len.div_ceil(2)), &at[axis] * 2);
-        (with(at, axis, code.pick(is_even, &doubled, &(Int::from(2 * len - 1) - &doubled))), guard)
+        let (first_half, doubled) = (code.below(&at[axis], len.div_ceil(2)), &at[axis] * 2);
+        (with(at, axis, code.pick(first_half, &doubled, &(Int::from(2 * len - 1) - &doubled))), guard)
     })
 }
 
@@ -164,8 +172,7 @@ fn in_eighths(source: Source, axis: usize, len: usize) -> Source {
     source.behind(move |source, code, at, guard| {
         // With a = 2n + 1, n runs forwards and backwards in turn, through quarters of the signs + − − +.
         let [quarter, n] = code.divide(&(&at[axis] * 4).plus(len as i64 / 2), len);
-        let [_, backwards] = code.divide(&quarter, 2);
-        let (forwards, negative) = (code.below(&backwards, 1), code.within(&quarter, 1, 3));
+        let (forwards, negative) = (is_even(code, &quarter), code.within(&quarter, 1, 3));
         let place = code.pick(forwards, &n, &(Int::from(len - 1) - &n));
         let x = source.at(code, at, axis, place, guard);
         let negated = [code.negated(x[0]), x[1]];
@@ -176,9 +183,8 @@ fn in_eighths(source: Source, axis: usize, len: usize) -> Source {
 /// Item k is twice the real part of bin b mod N, turned by b / 8. So bin m gives those of b = ±m, modulo N.
 fn from_eighths(sink: Sink, axis: usize, len: usize) -> Sink {
     sink.behind(move |sink, code, at, guard, z| {
-        let [half, parity] = code.divide(&at[axis], 2);
-        let is_even = code.below(&parity, 1);
-        let k = code.pick(is_even, &half.plus(len as i64 / 2), &half);
+        let ([half, _], even) = (code.divide(&at[axis], 2), is_even(code, &at[axis]));
+        let k = code.pick(even, &half.plus(len as i64 / 2), &half);
         let (paired, conjugate) = (has_partner(code, &at[axis], len), code.conjugate(z));
         let paired = code.and(guard, paired);
         for (k, guard, [re, im]) in [(k.clone(), guard, z), (Int::from(len - 1) - &k, paired, conjugate)] {
