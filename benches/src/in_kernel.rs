@@ -23,7 +23,7 @@ pub fn table(track: &Track) -> Result<()> {
         let workload = Workload::repeated(&[Transform::Forward], size, Precision::F32);
         let variants = BLOCK_THREADS.map(|threads| format!("thread_{size}_{threads}"));
         let finishes = track.race(&workload, entries(track, &workload, &ours, variants)?)?;
-        speed_row(&format!("C2C {size} in one thread"), complex_flops(&workload), finishes.iter());
+        speed_row(&format!("C2C {size} in one thread"), complex_flops(&workload), &finishes);
     }
     let groups = [
         ("C2C of powers of two", complex_rows(track, kernels::repeat::ALL, "")?),
@@ -41,7 +41,7 @@ fn complex_rows<T: Item>(track: &Track, kernels: &[Kernel<T, T>], suffix: &str) 
     let row = |(size, ours): (usize, Vec<_>)| {
         let workload = Workload::repeated(&[Transform::Forward], size, T::PRECISION);
         let finishes = track.race(&workload, entries(track, &workload, &ours, sweep("repeat", size))?)?;
-        Ok(speed_row(&format!("C2C {size}{suffix}"), complex_flops(&workload), finishes.iter()))
+        Ok(speed_row(&format!("C2C {size}{suffix}"), complex_flops(&workload), &finishes))
     };
     by_size(kernels).into_iter().map(row).collect()
 }
@@ -50,12 +50,13 @@ fn real_rows(track: &Track) -> Result<Vec<f64>> {
     let row = |(size, ours): (usize, Vec<&Kernel<f32, f32>>)| {
         let workload = Workload::repeated(&[Transform::R2c, Transform::C2r], size, Precision::F32);
         let variants = [sweep("round_trip_normal", size), sweep("round_trip_folded", size)].concat();
-        let finishes = track.race(&workload, entries(track, &workload, &ours, variants)?)?;
+        let finishes = track.race(&workload, entries(track, &workload, &ours, variants.clone())?)?;
         let (label, flops) = (format!("R2C and C2R {size} in turn"), complex_flops(&workload) / 2.0);
-        let speed_up = speed_row(&label, flops, finishes.iter());
+        let speed_up = speed_row(&label, flops, &finishes);
         if ours.iter().any(|kernel| kernel.ept == 8) {
-            let at_eight = finishes.iter().filter(|finish| ept(finish) == "8");
-            speed_row(&format!("{label}, both at `ept = 8`"), flops, at_eight);
+            let mut at_eight = entries(track, &workload, &ours, variants)?;
+            at_eight.retain(|entry| ept(&entry.variant) == "8");
+            speed_row(&format!("{label}, both at `ept = 8`"), flops, &track.race(&workload, at_eight)?);
         }
         Ok(speed_up)
     };
@@ -70,11 +71,11 @@ fn sweep(name: &str, size: usize) -> Vec<String> {
 }
 
 /// The `ept` in a variant's name.
-fn ept(finish: &Finish) -> &str {
-    match finish.variant.rsplit('_').nth(1) {
+fn ept(variant: &str) -> &str {
+    match variant.rsplit('_').nth(1) {
         Some("0") => "its default",
         Some(ept) => ept,
-        None => &finish.variant,
+        None => variant,
     }
 }
 
@@ -82,9 +83,9 @@ fn complex_flops(workload: &Workload) -> f64 {
     5.0 * (workload.rows() * workload.size) as f64 * (workload.size as f64).log2() * f64::from(workload.transforms)
 }
 
-fn speed_row<'a>(label: &str, flops: f64, finishes: impl Iterator<Item = &'a Finish> + Clone) -> f64 {
-    let [ours, theirs] = [OURS, CUFFTDX].map(|team| best(finishes.clone(), team));
-    let speed = |finish: &Finish| format!("{:.1} ({})", flops / finish.seconds / 1e12, ept(finish));
+fn speed_row(label: &str, flops: f64, finishes: &[Finish]) -> f64 {
+    let [ours, theirs] = [OURS, CUFFTDX].map(|team| best(finishes, team));
+    let speed = |finish: &Finish| format!("{:.1} ({})", flops / finish.seconds / 1e12, ept(&finish.variant));
     let speed_up = theirs.seconds / ours.seconds;
     println!("| {label} | {} | {} | {speed_up:.2} |", speed(ours), speed(theirs));
     speed_up
@@ -95,9 +96,10 @@ pub fn forms(track: &Track) -> Result<()> {
     for by_hand in kernels::by_hand::ALL {
         let (size, ept) = (by_hand.size, by_hand.ept);
         let same = kernels::repeat::ALL.iter().find(|kernel| (kernel.size, kernel.ept) == (size, ept));
-        let entry = |kernel| Entry { team: OURS, variant: String::new(), contender: Contender::Ours(kernel) };
+        let entry = |team, kernel| Entry { team, variant: String::new(), contender: Contender::Ours(kernel) };
         let workload = Workload::repeated(&[Transform::Forward], size, Precision::F32);
-        let finishes = track.race(&workload, vec![entry(same.expect("`repeat` has it")), entry(by_hand)])?;
+        let finishes =
+            track.race(&workload, vec![entry("function", same.expect("`repeat` has it")), entry("struct", by_hand)])?;
         let [function, structure] = [0, 1].map(|index| complex_flops(&workload) / finishes[index].seconds / 1e12);
         println!("| {size} | {ept} | {function:.1} | {structure:.1} | {:.3} |", structure / function);
     }

@@ -17,6 +17,7 @@ mod sizes;
 mod steps;
 mod tables;
 mod timing;
+mod transfer;
 mod vkfft;
 mod workload;
 

@@ -13,6 +13,7 @@ use crate::peers::Buffers;
 use crate::race::Track;
 use crate::tables::{CUFFT, header, print_summary};
 use crate::timing::medians;
+use crate::transfer::{repeated, to_peer};
 use crate::workload::POINTS;
 
 const TUNING: Duration = Duration::from_secs(3);
@@ -104,14 +105,13 @@ impl Case {
 
     fn signal<T: Item>(&self, device: &Device) -> Result<Buffer<T>> {
         let noise = narrow::<T>(&Transform::Forward.random_rows(NOISE_PERIOD, 1, self.precision, 1));
-        let len = self.arrays * self.shape.iter().product::<usize>();
-        Ok(device.upload(&noise.repeat(len.div_ceil(NOISE_PERIOD))[..len])?)
+        repeated(device, &noise, self.arrays * self.shape.iter().product::<usize>())
     }
 
     /// That of a real signal, since cuFFT's result is undefined for any other.
     fn spectrum<R: Item + PlanItem, C: Item + PlanItem>(&self, device: &Device) -> Result<Buffer<C>> {
         let forward = self.description(Transform::R2c);
-        let mut bins = device.upload(&poison(forward.output_shape().iter().product()))?;
+        let mut bins = repeated(device, &poison(1), forward.output_shape().iter().product())?;
         Plan::<R, C>::new(device, &forward)?.run(device, &self.signal(device)?, &mut bins)?;
         Ok(bins)
     }
@@ -127,8 +127,8 @@ impl Case {
         let ((untuned, planning), _, (tuned, reading)) =
             (timed(planner())?, timed(planner().tune(TUNING))?, timed(planner())?);
 
-        let poisoned = poison::<O>(description.output_shape().iter().product());
-        let bytes = [input.len() * size_of::<I>(), size_of_val(&poisoned[..])];
+        let mut output = device.zeros::<O>(description.output_shape().iter().product())?;
+        let bytes = [input.len() * size_of::<I>(), output.len() * size_of::<O>()];
         let memory = bytes.map(|_| peers.stream.alloc_zeros::<u8>(bytes[0].max(bytes[1])));
         let memory = memory.into_iter().collect::<Result<Vec<_>, _>>()?;
         let [from, to] = [0, 1].map(|end| memory[end].device_ptr(&peers.stream).0);
@@ -137,12 +137,12 @@ impl Case {
         let (theirs, copy) =
             (cufft::Plan::new(&peers.stream, &batch, Vec::new())?, peers.copy((bytes[0] + bytes[1]) / 2));
 
-        let compared = COMPARED.min(poisoned.len());
-        let (starts, mut expected) = ([0, poisoned.len() - compared], poison::<O>(2 * compared));
+        let compared = COMPARED.min(output.len());
+        let (starts, mut expected) = ([0, output.len() - compared], poison::<O>(2 * compared));
         // SAFETY: the memory has the plan's types and arrays, and each step is waited for.
         unsafe {
             device.synchronize()?;
-            result::memcpy_htod_sync(from, &input.download()?)?;
+            to_peer(&input, from)?;
             device.synchronize()?;
             theirs.run(from, to)?;
             device.synchronize()?;
@@ -150,11 +150,10 @@ impl Case {
                 result::memcpy_dtoh_sync(part, to + (start * size_of::<O>()) as u64)?;
             }
         }
-        let mut output = device.upload(&poisoned)?;
         for plan in [&untuned, &tuned] {
             starts
                 .iter()
-                .try_for_each(|&start| output.slice_mut(start..start + compared)?.copy_from(&poisoned[..compared]))?;
+                .try_for_each(|&start| output.slice_mut(start..start + compared)?.copy_from(&poison(compared)))?;
             plan.run(device, &input, &mut output)?;
             let [first, last] = starts.map(|start| output.slice(start..start + compared)?.download());
             self.check(&widen(&[first?, last?].concat()), &widen(&expected))?;

@@ -7,11 +7,14 @@ use fft_oracle::{Complex64, Item, narrow, poison, widen};
 
 use crate::ours::Kernel;
 use crate::peers::{Buffers, Launch, Peers, SLACK_BYTES};
-use crate::timing::medians;
+use crate::timing::{heat, medians};
+use crate::transfer::{repeated, to_peer};
 use crate::workload::Workload;
 
 /// A peer only has to be right, not as accurate.
 const PEER_ERROR_FACTOR: f64 = 4.0;
+/// A variant that takes this many times its team's best in a heat is not timed again.
+const HOPELESS: f64 = 1.15;
 
 pub struct Track {
     pub device: Device,
@@ -49,9 +52,16 @@ impl Track {
     pub fn race<I: Item, O: Item>(&self, workload: &Workload, entries: Vec<Entry<I, O>>) -> Result<Vec<Finish>> {
         let mut lanes = Lanes::new(self, workload)?;
         let errors: Vec<f64> = entries.iter().map(|entry| lanes.check(entry)).collect::<Result<_>>()?;
-        let times = medians(entries.len(), |entry, launches| lanes.run(&entries[entry].contender, launches))?;
+        let heat = heat(entries.len(), |entry, launches| lanes.run(&entries[entry].contender, launches))?;
+        let teams = Vec::from_iter(entries.iter().map(|entry| entry.team).zip(heat));
+        let has_a_chance =
+            |&(team, time): &(&str, f64)| teams.iter().all(|&(other, best)| other != team || time <= HOPELESS * best);
+        let finalists =
+            entries.into_iter().zip(errors).zip(&teams).filter_map(|(entry, heat)| has_a_chance(heat).then_some(entry));
+        let finalists = Vec::from_iter(finalists);
+        let times = medians(finalists.len(), |entry, launches| lanes.run(&finalists[entry].0.contender, launches))?;
         let finish = |((Entry { team, variant, .. }, error), seconds)| Finish { team, variant, seconds, error };
-        Ok(entries.into_iter().zip(errors).zip(times).map(finish).collect())
+        Ok(finalists.into_iter().zip(times).map(finish).collect())
     }
 }
 
@@ -68,26 +78,22 @@ struct Lanes<'a, I, O> {
 
 impl<'a, I: Item, O: Item> Lanes<'a, I, O> {
     fn new(track: &'a Track, workload: &'a Workload) -> Result<Self> {
-        let input = narrow::<I>(&workload.input).repeat(workload.tiles());
-        let output = poison::<O>(workload.expected.len() * workload.tiles());
-        let filter = narrow(&workload.filter);
-        let stream = &track.peers.stream;
-        let bytes = size_of_val(&input[..]).max(size_of_val(&output[..])) + SLACK_BYTES;
-        let memory =
-            [stream.alloc_zeros(bytes)?, stream.alloc_zeros(bytes)?, stream.alloc_zeros(size_of_val(&filter[..]))?];
+        let (device, stream) = (&track.device, &track.peers.stream);
+        let input = repeated(device, &narrow::<I>(&workload.input), workload.input.len() * workload.tiles())?;
+        let output = device.zeros::<O>(workload.expected.len() * workload.tiles())?;
+        let filter = device.upload(&narrow(&workload.filter))?;
+        let bytes = (input.len() * size_of::<I>()).max(output.len() * size_of::<O>()) + SLACK_BYTES;
+        let memory = [
+            stream.alloc_zeros(bytes)?,
+            stream.alloc_zeros(bytes)?,
+            stream.alloc_zeros(filter.len() * size_of::<Complex<f32>>())?,
+        ];
         let [peer_input, peer_output, peer_filter] = memory.each_ref().map(|memory| memory.device_ptr(stream).0);
         stream.synchronize()?;
         // SAFETY: the allocations are long enough, and idle.
-        unsafe { result::memcpy_htod_sync(peer_input, &input).and(result::memcpy_htod_sync(peer_filter, &filter)) }?;
-        Ok(Self {
-            track,
-            workload,
-            input: track.device.upload(&input)?,
-            filter: track.device.upload(&filter)?,
-            output: track.device.upload(&output)?,
-            peers: Buffers { input: peer_input, output: peer_output, filter: peer_filter },
-            _peer_memory: memory,
-        })
+        unsafe { to_peer(&input, peer_input).and(to_peer(&filter, peer_filter)) }?;
+        let peers = Buffers { input: peer_input, output: peer_output, filter: peer_filter };
+        Ok(Self { track, workload, input, filter, output, peers, _peer_memory: memory })
     }
 
     fn run(&mut self, contender: &Contender<I, O>, launches: u32) -> Result<()> {

@@ -9,13 +9,27 @@ const ROUNDS: usize = 15;
 const BATCH: u32 = 8;
 
 /// Each contender's median seconds for one launch. `run` takes its number and a count of launches, and waits for them.
-pub fn medians(contenders: usize, mut run: impl FnMut(usize, u32) -> Result<()>) -> Result<Vec<f64>> {
+pub fn medians(contenders: usize, run: impl FnMut(usize, u32) -> Result<()>) -> Result<Vec<f64>> {
+    in_turn(contenders, ROUNDS, BATCH, run)
+}
+
+/// The same in a twentieth of the time, which is enough to tell the slow ones.
+pub fn heat(contenders: usize, run: impl FnMut(usize, u32) -> Result<()>) -> Result<Vec<f64>> {
+    in_turn(contenders, 3, 2, run)
+}
+
+fn in_turn(
+    contenders: usize,
+    rounds: usize,
+    batch: u32,
+    mut run: impl FnMut(usize, u32) -> Result<()>,
+) -> Result<Vec<f64>> {
     let mut times = vec![Vec::new(); contenders];
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         for (contender, times) in times.iter_mut().enumerate() {
             let start = Instant::now();
-            run(contender, BATCH)?;
-            times.push(start.elapsed().as_secs_f64() / f64::from(BATCH));
+            run(contender, batch)?;
+            times.push(start.elapsed().as_secs_f64() / f64::from(batch));
         }
     }
     Ok(times.iter_mut().map(|times| median(times)).collect())

@@ -6,7 +6,7 @@ use rustfft::num_complex::{Complex, Complex64};
 use crate::Precision;
 
 /// A real or complex number of any precision.
-pub trait Item: Copy + Default + Send + Sync + 'static {
+pub trait Item: bytemuck::Zeroable + Copy + Default + Send + Sync + 'static {
     /// Its precision.
     const PRECISION: Precision;
 
