@@ -73,24 +73,21 @@ fn check_in_turn(number: usize, signal: &[usize], filter: &[usize], random: &mut
     [check::<f32>, check::<Complex<f32>>, check::<f64>, check::<Complex<f64>>][number % 4](signal, filter, random);
 }
 
-#[test]
-fn one_to_three_dimensions_in_every_extent() {
-    for seed in 0..80 {
-        let random = &mut Rng::with_seed(seed as u64);
-        let axes = random.usize(1..=3);
-        let most = [600, 70, 20][axes - 1];
-        let signal = Vec::from_iter((0..axes).map(|_| random.usize(1..=most)));
-        let filter = Vec::from_iter(signal.iter().map(|&len| random.usize(1..=len + 1)));
-        let batch = vec![3; random.usize(..2)];
-        check_in_turn(seed, &[batch, signal].concat(), &filter, random);
-    }
-}
+in_quarters!(one_to_three_dimensions_in_every_extent, 0..80, |seed| {
+    let random = &mut Rng::with_seed(seed as u64);
+    let axes = random.usize(1..=3);
+    let most = [600, 70, 20][axes - 1];
+    let signal = Vec::from_iter((0..axes).map(|_| random.usize(1..=most)));
+    let filter = Vec::from_iter(signal.iter().map(|&len| random.usize(1..=len + 1)));
+    let batch = vec![3; random.usize(..2)];
+    check_in_turn(seed, &[batch, signal].concat(), &filter, random);
+});
 
-#[test]
-fn long_axes_take_several_passes() {
-    let shapes: [[&[usize]; 2]; 4] =
-        [[&[2, 100_000], &[50_000]], [&[300_007], &[449]], [&[9000, 5], &[300, 2]], [&[4, 40_009], &[3, 9]]];
-    for (number, [signal, filter]) in shapes.into_iter().flat_map(|shapes| [shapes; 4]).enumerate() {
-        check_in_turn(number, signal, filter, &mut Rng::with_seed(number as u64));
-    }
-}
+/// The signal's shape and the filter's.
+const LONG: [[&[usize]; 2]; 4] =
+    [[&[2, 100_000], &[50_000]], [&[300_007], &[449]], [&[9000, 5], &[300, 2]], [&[4, 40_009], &[3, 9]]];
+
+in_quarters!(long_axes_take_several_passes, 0..16, |number| {
+    let [signal, filter] = LONG[number / 4];
+    check_in_turn(number, signal, filter, &mut Rng::with_seed(number as u64));
+});

@@ -239,30 +239,23 @@ impl Case {
     }
 }
 
-fn random_cases(seeds: std::ops::Range<u64>, long: impl Fn(&mut Rng) -> usize) {
-    for seed in seeds {
-        let random = &mut Rng::with_seed(seed);
-        let long = long(random);
-        Case::random(random, long).check(if seed % 3 == 0 { Precision::F64 } else { Precision::F32 }, seed);
-    }
+fn random_case(seed: u64, long: impl Fn(&mut Rng) -> usize) {
+    let random = &mut Rng::with_seed(seed);
+    let long = long(random);
+    Case::random(random, long).check(if seed.is_multiple_of(3) { Precision::F64 } else { Precision::F32 }, seed);
 }
 
-#[test]
-fn short_axes_with_every_option() {
-    random_cases(0..150, |random| random.usize(2..=50));
-}
+in_quarters!(short_axes_with_every_option, 0..150, |seed| random_case(seed, |random| random.usize(2..=50)));
 
-#[test]
-fn longer_axes_with_every_option() {
-    random_cases(200..260, |random| if random.bool() { 1 << random.usize(6..13) } else { random.usize(51..3000) });
-}
+in_quarters!(longer_axes_with_every_option, 200..260, |seed| {
+    random_case(seed, |random| if random.bool() { 1 << random.usize(6..13) } else { random.usize(51..3000) });
+});
 
-#[test]
-fn axes_of_several_passes_with_every_option() {
-    random_cases(300..360, |random| {
-        [32768, 30_000, 59_049, 65_537, 10_007, 34 * 1009, 20_011 * 2, 1 << 18][random.usize(..8)]
-    });
-}
+const LONG_AXES: [usize; 8] = [32768, 30_000, 59_049, 65_537, 10_007, 34 * 1009, 20_011 * 2, 1 << 18];
+
+in_quarters!(axes_of_several_passes_with_every_option, 300..360, |seed| {
+    random_case(seed, |random| LONG_AXES[random.usize(..LONG_AXES.len())]);
+});
 
 #[test]
 fn every_kind_has_its_least_lengths() {
@@ -317,27 +310,25 @@ fn many_small_tiles_are_right() {
     }
 }
 
-#[test]
-fn every_candidate_of_a_tuner_is_right() {
-    let cases = [
-        (Kind::C2c, [360, 21], Precision::F32),
-        (Kind::C2c, [128, 48], Precision::F64),
-        (Kind::R2c, [37, 175], Precision::F32),
-        (Kind::C2r, [1024, 18], Precision::F32),
-        (Kind::C2r, [101, 94], Precision::F64),
-    ];
-    for (kind, shape, precision) in cases {
-        let case = Case::new(kind, &shape, &[0, 1]);
-        let planned = if precision == Precision::F64 { fft_passes::Precision::F64 } else { fft_passes::Precision::F32 };
-        let decisions = passes(case.transform(&Default::default()), planned, &[]).decisions;
-        assert!(decisions.len() >= 4, "{case:?}");
-        for (earlier, decision) in decisions.iter().enumerate() {
-            for pick in 1..decision.options.len() {
-                Case { picks: [vec![0; earlier], vec![pick]].concat(), ..case.clone() }.check(precision, 1);
-            }
+const TUNED: [(Kind, [usize; 2], Precision); 5] = [
+    (Kind::C2c, [360, 21], Precision::F32),
+    (Kind::C2c, [128, 48], Precision::F64),
+    (Kind::R2c, [37, 175], Precision::F32),
+    (Kind::C2r, [1024, 18], Precision::F32),
+    (Kind::C2r, [101, 94], Precision::F64),
+];
+
+in_quarters!(every_candidate_of_a_tuner_is_right, TUNED, |(kind, shape, precision)| {
+    let case = Case::new(kind, &shape, &[0, 1]);
+    let planned = if precision == Precision::F64 { fft_passes::Precision::F64 } else { fft_passes::Precision::F32 };
+    let decisions = passes(case.transform(&Default::default()), planned, &[]).decisions;
+    assert!(decisions.len() >= 4, "{case:?}");
+    for (earlier, decision) in decisions.iter().enumerate() {
+        for pick in 1..decision.options.len() {
+            Case { picks: [vec![0; earlier], vec![pick]].concat(), ..case.clone() }.check(precision, 1);
         }
     }
-}
+});
 
 #[test]
 fn long_lines_of_f64_by_every_algorithm() {
