@@ -1,12 +1,12 @@
 //! Butterflies of any radix, generated from the mathematics.
 //!
 //! Factors of two are split off by decimation in time, with the twiddles folded in. Coprime factors need no
-//! twiddles between them (the prime-factor algorithm), and a prime uses the symmetry of its roots.
+//! twiddles between them (the prime-factor algorithm). See `odd_prime` for the rest.
 
 use crate::factors::primes;
 use crate::graph::{Complex, Graph, ZERO};
-use crate::options::Precision;
-use crate::roots::{Turn, Wide};
+use crate::odd_prime::{Term, odd_prime};
+use crate::roots::Turn;
 
 /// A butterfly's twiddle: a root w that the thread loaded, times the constant exp(−2πi · shift / period).
 #[derive(Clone, Copy)]
@@ -28,73 +28,47 @@ pub(crate) fn twiddle_powers(radix: usize) -> Vec<usize> {
 
 /// X[k] = Σ x[r] · twiddleʳ · exp(−2πi·rk/R).
 pub(crate) fn dft(graph: &mut Graph, x: &[Complex], twiddle: Twiddle) -> Vec<Complex> {
+    let radix = x.len();
+    if radix == 1 {
+        return x.to_vec();
+    }
+    if radix.is_power_of_two() || radix.is_multiple_of(2) && !twiddle.powers.is_empty() {
+        return halve(graph, x, twiddle);
+    }
+    let term = |(r, &z): (usize, &Complex)| match r.checked_sub(1).and_then(|index| twiddle.powers.get(index)) {
+        Some(&w) if [z.re, z.im] != [ZERO; 2] => Term::Loaded(z, w),
+        _ => Term::Turned(z, Turn::new(0, 1)),
+    };
+    dft_of_terms(graph, &Vec::from_iter(x.iter().enumerate().map(term)))
+}
+
+fn dft_of_terms(graph: &mut Graph, x: &[Term]) -> Vec<Complex> {
     let (radix, factors) = (x.len(), primes(x.len()));
-    let Some(&prime) = factors.first() else { return x.to_vec() };
-    let prime_power: usize = factors.iter().filter(|&&factor| factor == prime).product();
-    if radix.is_power_of_two() || prime == 2 && !twiddle.powers.is_empty() {
-        halve(graph, x, twiddle)
-    } else if !twiddle.powers.is_empty() {
-        let turned = x[1..].iter().zip(twiddle.powers).map(|(&z, &w)| graph.product(w, z));
-        let x: Vec<Complex> = [x[0]].into_iter().chain(turned).collect();
-        dft(graph, &x, NO_TWIDDLE)
-    } else if radix == 3 {
-        three(graph, x)
-    } else if prime == radix {
-        odd_prime(graph, x)
-    } else {
-        two_factors(graph, x, if prime_power < radix { prime_power } else { prime })
+    if radix.is_power_of_two() {
+        let x = Vec::from_iter(x.iter().map(|term| term.value(graph)));
+        return dft(graph, &x, NO_TWIDDLE);
+    }
+    let prime_power: usize = factors.iter().filter(|&&factor| factor == factors[0]).product();
+    match factors[..] {
+        [_] => odd_prime(graph, x),
+        _ => two_factors(graph, x, if prime_power < radix { prime_power } else { factors[0] }),
     }
 }
 
 /// DFTs of `outer` points over DFTs of the rest.
-fn two_factors(graph: &mut Graph, x: &[Complex], outer: usize) -> Vec<Complex> {
+fn two_factors(graph: &mut Graph, x: &[Term], outer: usize) -> Vec<Complex> {
     let (radix, inner) = (x.len(), x.len() / outer);
     // With coprime factors, sample n = a·inner + b·outer (mod R) and bin k = (k mod outer, k mod inner) part cleanly.
     let coprime = !inner.is_multiple_of(primes(outer)[0]);
     let sample = |a: usize, b: usize| x[(a * if coprime { inner } else { 1 } + b * outer) % radix];
     let rows: Vec<_> =
-        (0..outer).map(|a| dft(graph, &(0..inner).map(|b| sample(a, b)).collect::<Vec<_>>(), NO_TWIDDLE)).collect();
+        (0..outer).map(|a| dft_of_terms(graph, &Vec::from_iter((0..inner).map(|b| sample(a, b))))).collect();
     let column = |k: usize| {
-        let turn = |a: usize| Turn::new(if coprime { 0 } else { a * k }, radix);
-        let operands: Vec<Complex> = (0..outer).map(|a| graph.rotate(rows[a][k], turn(a))).collect();
-        dft(graph, &operands, NO_TWIDDLE)
+        let term = |a: usize| Term::Turned(rows[a][k], Turn::new(if coprime { 0 } else { a * k }, radix));
+        dft_of_terms(graph, &Vec::from_iter((0..outer).map(term)))
     };
     let columns: Vec<_> = (0..inner).map(column).collect();
     (0..radix).map(|k| columns[k % inner][if coprime { k % outer } else { k / inner }]).collect()
-}
-
-/// X[±k] = x[0] + Σ cos·(x[r] + x[−r]) ± i·Σ sin·(x[r] − x[−r]), over half of the r.
-fn odd_prime(graph: &mut Graph, x: &[Complex]) -> Vec<Complex> {
-    let (radix, half) = (x.len(), x.len() / 2);
-    let [sums, differences]: [Vec<Complex>; 2] = [false, true]
-        .map(|minus| (1..=half).map(|r| graph.sum(x[r], if minus { -x[radix - r] } else { x[radix - r] })).collect());
-    let mut bins = vec![x[0]; radix];
-    for k in 0..=half {
-        let mut weighted = |part: usize, terms: &[Complex], start: Complex| {
-            let mut terms: Vec<(f64, Complex)> =
-                (1..).zip(terms).map(|(r, &z)| (Turn::new(r * k, radix).parts()[part], z)).collect();
-            // Small terms first, so that the early roundings are small too.
-            terms.sort_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
-            terms.into_iter().fold(start, |sum, (weight, z)| graph.scale_add(weight, z, sum))
-        };
-        let (even, odd) =
-            (weighted(0, &sums, x[0]), weighted(1, &differences, Complex { re: ZERO, im: ZERO }).quarter_turns(3));
-        (bins[k], bins[(radix - k) % radix]) = (graph.sum(even, odd), graph.sum(even, -odd));
-    }
-    bins
-}
-
-/// The same with one sine, √3/2, whose product fuses with both additions.
-///
-/// `f64` rounds that constant by half a unit, which would add up over the stages as a bias. There it is 1 − 0.134….
-fn three(graph: &mut Graph, x: &[Complex]) -> Vec<Complex> {
-    let (sum, difference) = (graph.sum(x[1], x[2]), graph.sum(x[1], -x[2]).quarter_turns(1));
-    let (even, sine) = (graph.scale_add(-0.5, sum, x[0]), -Turn::new(1, 3).wide_parts()[1]);
-    let (weight, odd) = match graph.precision {
-        Precision::F64 => (1.0, graph.scale_add((sine + Wide::from(-1)).rounded(), difference, difference)),
-        _ => (sine.rounded(), difference),
-    };
-    vec![graph.sum(sum, x[0]), graph.scale_add(weight, odd, even), graph.scale_add(-weight, odd, even)]
 }
 
 fn halve(graph: &mut Graph, x: &[Complex], twiddle: Twiddle) -> Vec<Complex> {

@@ -70,10 +70,10 @@ fn slowdown(recipe: &Recipe, precision: Precision) -> f64 {
         (128..=255, false) => 1.3,
         _ => 1.0,
     };
-    // With one block on a multiprocessor, nothing computes while it loads.
+    // With one block on a multiprocessor, nothing computes while it loads, though that is from the cache.
     let block = threads * defaults::ffts_per_block(threads);
     let overlap = match defaults::possible_blocks(data_registers, block) {
-        1 => 1.3,
+        1 => 1.1,
         2 => 1.05,
         _ => 1.0,
     };

@@ -89,12 +89,18 @@ fn best(config: &Config) -> Result<Plan, Misfit> {
         epts.filter(|&ept| !must_fold || folds(ept)).map(|ept| (recipe(ept), folds(ept))).collect()
     } else {
         let folded = folds(most_ept);
-        let recipes = recipe::ranked(
+        let mut recipes = recipe::ranked(
             points(most_ept),
             most_ept >> u32::from(folded),
             config.precision,
             config.is_real() && config.size % 2 == 1,
         );
+        // An `ept` that fills the threads exactly is taken as it is, so that each in a list gives another kernel.
+        let is_stated = |recipe: &Recipe| {
+            let whole = recipe.algorithm == Algorithm::Direct && (recipe.one_sided || folded || !config.is_real());
+            whole && config.ept.is_some_and(|ept| ept * recipe.threads == config.size)
+        };
+        recipes.sort_by_key(|recipe| !is_stated(recipe));
         let passed_over = config.variation.rank.min(recipes.len().saturating_sub(1));
         recipes.into_iter().skip(passed_over).map(|recipe| (recipe, folded)).collect()
     };

@@ -68,6 +68,8 @@ impl Neg for Complex {
 
 pub(crate) struct Graph {
     pub precision: Precision,
+    /// Whether a thread has registers to spend on fewer operations.
+    pub roomy: bool,
     /// Threads in a row.
     lanes: usize,
     banks: Vec<(Bank, usize)>,
@@ -77,8 +79,8 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    pub fn new(precision: Precision, lanes: usize) -> Self {
-        Self { precision, lanes, banks: Vec::new(), nodes: Vec::new(), known: HashMap::new(), twins: Vec::new() }
+    pub fn new(precision: Precision, lanes: usize, roomy: bool) -> Self {
+        Self { precision, roomy, lanes, banks: Vec::new(), nodes: Vec::new(), known: HashMap::new(), twins: Vec::new() }
     }
 
     /// Declares a bank as a parameter, and gives its values.

@@ -24,6 +24,7 @@ pub mod interpret;
 mod layout;
 mod lower;
 mod mixed;
+mod odd_prime;
 mod options;
 mod plan;
 pub mod program;

@@ -5,11 +5,14 @@
 //! and thread t takes numbers t, t + T and so on. A pass of radix 1 only moves data: one comes first or last where the
 //! threads' slots do not hold whole butterflies.
 
+use crate::factors::primes;
 use crate::index::Index;
 use crate::program::Address;
 
 /// Threads whose accesses stand for a block's when conflicts are counted.
 const SAMPLED_THREADS: usize = 96;
+/// The points of a row that can afford a third more shared memory.
+const SHORT_ROW: usize = 640;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Mixed {
@@ -38,7 +41,7 @@ impl Mixed {
     pub fn new(radices: &[usize], kept: &[usize], threads: usize, banks: usize, may_pad: bool) -> Self {
         let mut outermost = (0..radices.len() - 1).filter(|&digit| radices[digit] > 1);
         let (first, second) = (outermost.next(), outermost.next());
-        let padded = |(outer, inner): (usize, usize)| {
+        let nested = |(outer, inner): (usize, usize)| {
             let mut strides = vec![0; radices.len()];
             let mut extent = 1;
             for digit in (0..radices.len()).rev() {
@@ -49,30 +52,37 @@ impl Mixed {
                         .map_or(0, |&(_, pad)| pad);
                 extent = strides[digit] * kept[digit];
             }
-            let mut layout = Self {
-                radices: radices.into(),
-                kept: kept.into(),
-                threads,
-                banks,
-                strides,
-                orders: vec![Order::Bins; radices.len()],
-            };
-            let mut conflicts = 0;
-            for pass in 0..radices.len() {
-                let by_bins = layout.transactions(pass, None);
-                layout.orders[pass] = Order::Samples;
-                let by_samples = if pass + 1 < radices.len() { layout.transactions(pass, None) } else { usize::MAX };
-                // A tie goes to the order in which neighbours share their twiddles.
-                layout.orders[pass] = if by_samples <= by_bins { Order::Samples } else { Order::Bins };
-                conflicts += by_samples.min(by_bins) * layout.touches(pass);
-            }
-            (conflicts, layout)
+            strides
+        };
+        let ordered = |strides| {
+            let orders = vec![Order::Bins; radices.len()];
+            Self { radices: radices.into(), kept: kept.into(), threads, banks, strides, orders }.with_best_orders()
         };
         let points: usize = kept.iter().product();
         let paddings = (0..banks).flat_map(|outer| (0..4).map(move |inner| (outer, inner)));
         let room = if may_pad { points + points / 8 } else { points };
-        let affordable = paddings.map(padded).filter(|(_, layout)| layout.extent() <= room);
-        affordable.min_by_key(|(conflicts, layout)| (*conflicts, layout.extent())).expect("no padding is affordable").1
+        let affordable = paddings.map(nested).map(ordered).filter(|(_, layout)| layout.extent() <= room);
+        let (_, best) = affordable
+            .min_by_key(|(conflicts, layout)| (*conflicts, layout.extent()))
+            .expect("no padding is affordable");
+        let interleaved =
+            may_pad.then(|| interleaved(kept, threads, banks)).flatten().map(|strides| ordered(strides).1);
+        let in_a_block = |layout: &Self| layout.conflicts(layout.pitch(layout.extent()));
+        interleaved.filter(|layout| 10 * in_a_block(layout) < 9 * in_a_block(&best)).unwrap_or(best)
+    }
+
+    /// With the conflicts that are then left in one row.
+    fn with_best_orders(mut self) -> (usize, Self) {
+        let mut conflicts = 0;
+        for pass in 0..self.radices.len() {
+            let by_bins = self.transactions(pass, None);
+            self.orders[pass] = Order::Samples;
+            let by_samples = if pass + 1 < self.radices.len() { self.transactions(pass, None) } else { usize::MAX };
+            // A tie goes to the order in which neighbours share their twiddles.
+            self.orders[pass] = if by_samples <= by_bins { Order::Samples } else { Order::Bins };
+            conflicts += by_samples.min(by_bins) * self.touches(pass);
+        }
+        (conflicts, self)
     }
 
     /// Butterflies that a thread does in a pass. Operand or result r of butterfly b is in slot b + r · butterflies.
@@ -97,10 +107,12 @@ impl Mixed {
 
     /// The distance between rows, from `least` up, with the fewest conflicts where a transaction spans rows.
     pub fn pitch(&self, least: usize) -> usize {
-        let conflicts = |pitch| {
-            (0..self.radices.len()).map(|pass| self.transactions(pass, Some(pitch)) * self.touches(pass)).sum::<usize>()
-        };
-        (least..least + self.banks).min_by_key(|&pitch| conflicts(pitch)).filter(|_| least > 0).unwrap_or(0)
+        (least..least + self.banks).min_by_key(|&pitch| self.conflicts(pitch)).filter(|_| least > 0).unwrap_or(0)
+    }
+
+    /// The transactions of all accesses, in rows that are `pitch` apart.
+    fn conflicts(&self, pitch: usize) -> usize {
+        (0..self.radices.len()).map(|pass| self.transactions(pass, Some(pitch)) * self.touches(pass)).sum()
     }
 
     /// Values of a thread that shared memory holds in a pass.
@@ -199,4 +211,19 @@ impl Mixed {
         }
         total
     }
+}
+
+/// For a short row of two digits, strides that leave no conflicts where a transaction spans rows. In one pass the lanes
+/// step by the first, and in the other by the second, so both must be odd, and after T steps at the bank where the
+/// next row starts. Two coprime strides give every element its own cell if either is at least the other's count.
+fn interleaved(kept: &[usize], threads: usize, banks: usize) -> Option<Vec<usize>> {
+    let &[first, second] = kept else { return None };
+    let odd = || (1..=first.max(second) + banks).step_by(2);
+    let suits = |&[a, b]: &[usize; 2]| {
+        let coprime = primes(a).into_iter().all(|prime| !b.is_multiple_of(prime));
+        coprime && (a >= second || b >= first) && (a.abs_diff(b) * threads).is_multiple_of(banks)
+    };
+    let extent = |[a, b]: &[usize; 2]| (first - 1) * a + (second - 1) * b + 1;
+    let best = odd().flat_map(|a| odd().map(move |b| [a, b])).filter(suits).min_by_key(extent)?;
+    (first * second <= SHORT_ROW && 3 * extent(&best) <= 4 * first * second).then(|| best.into())
 }

@@ -237,6 +237,13 @@ impl Plan {
         self.register_cap(self.block_threads())
     }
 
+    /// Whether the inverse should load its twiddles again. Kept from the forward transform, they would take the registers
+    /// that the loads of the code between the two need.
+    pub fn reloads_twiddles(&self) -> bool {
+        let registers = self.max_registers().unwrap_or(thread_registers(self.block_threads(), 1));
+        self.config.dir == Dir::Both && registers <= 2 * self.data_registers()
+    }
+
     /// Which threads the transform's barriers wait for.
     pub fn scope(&self) -> Scope {
         if WARP_THREADS.is_multiple_of(self.row_threads) { Scope::Warp } else { Scope::Block }

@@ -98,6 +98,12 @@ impl From<i64> for Wide {
     }
 }
 
+impl From<f64> for Wide {
+    fn from(high: f64) -> Self {
+        Self { high, low: 0.0 }
+    }
+}
+
 impl Neg for Wide {
     type Output = Self;
     fn neg(self) -> Self {

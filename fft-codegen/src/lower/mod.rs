@@ -20,6 +20,9 @@ use crate::recipe::Algorithm;
 use crate::schedule::Schedule;
 use passes::Operands;
 
+/// With fewer beside its values, a thread may spill for a temporary or two.
+const ROOMY_REGISTERS: usize = 36;
+
 impl Program {
     /// The code for each direction that the plan has.
     pub fn new(plan: &Plan) -> Self {
@@ -206,7 +209,7 @@ impl Lowering<'_> {
     }
 
     fn graph(&self) -> Graph {
-        Graph::new(self.plan.config.precision, self.plan.row_threads)
+        Graph::new(self.plan.config.precision, self.plan.row_threads, self.plan.spare_registers() >= ROOMY_REGISTERS)
     }
 
     /// The step that applies `function`, which is shared with any earlier one that does the same.

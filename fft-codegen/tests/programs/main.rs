@@ -286,4 +286,7 @@ fn operation_counts_do_not_grow() {
     let counts = ["size=8, ept=8", "size=32, ept=32", "size=4096, ept=16", "size=512, ty=r2c, ept=32"]
         .map(|text| operations(&format!("{text}, dir=forward")));
     assert_eq!(counts, [52, 388, 560, 489]);
+    let counts = ["5, exec=thread", "9, exec=thread", "25, exec=thread", "121, ept=11"]
+        .map(|text| operations(&format!("size={text}, dir=forward")));
+    assert_eq!(counts, [32, 80, 352, 310]);
 }
