@@ -2,14 +2,15 @@
 //! the context. Kernels that cannot panic have none of this code.
 //!
 //! Blocks write to each other only between two cluster barriers, with none of the user's code in between. After the
-//! first of the two, each running thread leaves a mark in every block. The last thread of a block to panic stays as
+//! first of the two, each running block leaves a mark in every block. The last thread of a block to panic stays as
 //! its *keeper*: it joins each pair of barriers, and leaves after a pair that brought no mark.
 
 /// Clusters need a newer target than rustc was given.
 pub const HEADER: &str = ".version 8.0\n.target sm_90\n.address_size 64\n";
 
-/// The number of the block's threads that have panicked, and the mark.
-pub const DECLARATION: &str = ".shared .align 4 .u32 fft_kernel_keeper[2];\n";
+/// The number of the block's threads that have panicked, and the mark. It fills a cache line, since the rows come next,
+/// and unaligned writes to another block are much slower.
+pub const DECLARATION: &str = ".shared .align 128 .u32 fft_kernel_keeper[32];\n";
 
 /// A barrier of the block must follow.
 pub const START: &str = "st.shared.u32 [fft_kernel_keeper], 0;";
@@ -17,8 +18,12 @@ pub const START: &str = "st.shared.u32 [fft_kernel_keeper], 0;";
 /// How fft-device spells the end of the first barrier of a pair.
 const FIRST_WAIT: &str = "barrier.cluster.wait.acquire;";
 
-/// fft-device leaves the fence of the second barrier to one warp, which may have panicked here.
+/// How fft-device leaves the fence of the second barrier to one warp.
 const ONE_FENCE: &str = "@%first_warp fence";
+
+/// That warp may have panicked, so once any thread has, all warps stand in for it. It follows a barrier of the block.
+const OR_AFTER_A_PANIC: &str = "{ .reg .b32 %panicked; ld.volatile.shared.u32 %panicked, [fft_kernel_keeper];
+\tsetp.ne.or.u32 %first_warp, %panicked, 0, %first_warp; }";
 
 /// What a thread that has panicked does before it exits.
 pub const KEEP: &str = "{ .reg .b32 %word, %threads; .reg .pred %leave;
@@ -31,7 +36,7 @@ $L__keep:
 \tld.volatile.shared.u32 %word, [fft_kernel_keeper+4]; setp.eq.u32 %leave, %word, 0;
 \tbra $L__keep; }";
 
-/// The function with its marks. One thread of each warp leaves them for the others.
+/// The function with its marks. One thread leaves them for the others.
 pub fn with_marks(function: &str, blocks: usize) -> String {
     let mark = |block| {
         format!(
@@ -40,9 +45,11 @@ pub fn with_marks(function: &str, blocks: usize) -> String {
     };
     let marks: String = (0..blocks).map(mark).collect();
     let marked = format!(
-        "{FIRST_WAIT}\n\t{{ .reg .b32 %mark, %to, %before; .reg .pred %first; mov.u32 %mark, fft_kernel_keeper;\n\
-         \tactivemask.b32 %to; mov.u32 %before, %lanemask_lt; and.b32 %before, %before, %to; setp.eq.u32 %first, %before, 0;\n\
+        "{FIRST_WAIT}\n\t{{ .reg .b32 %mark, %to, %before; .reg .pred %first, %first_warp;\n\
+         \tmov.u32 %to, %tid.x; setp.lt.u32 %first_warp, %to, 32; {OR_AFTER_A_PANIC}\n\
+         \tactivemask.b32 %to; mov.u32 %before, %lanemask_lt; and.b32 %before, %before, %to;\n\
+         \tsetp.eq.and.u32 %first, %before, 0, %first_warp; mov.u32 %mark, fft_kernel_keeper;\n\
          {marks}\t}}"
     );
-    function.replace(FIRST_WAIT, &marked).replace(ONE_FENCE, "fence")
+    function.replace(FIRST_WAIT, &marked).replace(ONE_FENCE, &format!("{OR_AFTER_A_PANIC} {ONE_FENCE}"))
 }
