@@ -83,8 +83,15 @@ impl Typed for &Arguments {
         };
         let line = |Candidate { passes, scratch_bytes, .. }: &Candidate| {
             let pass = |pass: &PassShape| {
-                let PassShape { size, radices, ept, threads, shared_bytes, .. } = pass;
-                format!("{size} (radices {radices:?}, ept {ept}, {threads} threads, {shared_bytes} shared bytes)")
+                let PassShape { size, radices, ept, threads, shared_bytes, slabs, slabs_at_once, .. } = pass;
+                let cache = match slabs {
+                    2.. => &format!(", {slabs} slabs, {slabs_at_once} at once"),
+                    _ if pass.prefetches => ", prefetches",
+                    _ => "",
+                };
+                format!(
+                    "{size} (radices {radices:?}, ept {ept}, {threads} threads, {shared_bytes} shared bytes{cache})"
+                )
             };
             format!("  {}; scratch {scratch_bytes} bytes\n", Vec::from_iter(passes.iter().map(pass)).join(", then "))
         };

@@ -41,6 +41,12 @@ impl<R: Real> Lane<R> {
         Self { thread, number: seat.lane, scratch, takes_part: seat.seated, precision: PhantomData }
     }
 
+    /// The same lane, for a transform that shares no twiddle or address with an earlier one, and so holds none until then.
+    #[inline(always)]
+    pub fn afresh(self) -> Self {
+        Self { number: self.number | crate::target::unknown_zero(), ..self }
+    }
+
     /// The row's shared memory, from the complex value at `index`.
     #[inline(always)]
     pub fn shared(self, index: u32) -> Cells<R, 0, 1> {

@@ -30,6 +30,7 @@ mod number;
 pub mod options;
 mod overlap_add;
 mod packed;
+mod prefetch;
 mod reduce;
 mod registers;
 mod rows;
@@ -79,6 +80,7 @@ pub mod internal {
     pub use crate::memory::{Address, Bits, wide_align};
     pub use crate::overlap_add::Overlapping;
     pub use crate::packed::Packed;
+    pub use crate::prefetch::PREFETCH_CONSTANT;
     pub use crate::rows::output_len;
     pub use crate::runs::{Runs, summable};
     pub use crate::scalar::{Gpu, fma, plain_data};

@@ -9,7 +9,7 @@ use crate::geometry::Rows;
 use crate::memory::read_wide;
 use crate::sealed::Sealed;
 use crate::shape::{Shape, same_slots};
-use crate::transfer;
+use crate::{prefetch, transfer};
 
 /// Rows to read. Without a view, each has the transform's input length.
 #[derive(Clone, Copy)]
@@ -89,7 +89,9 @@ impl<T: Copy + Default> Source for Input<'_, T> {
     #[inline(always)]
     fn load<K: Description, U: Copy>(self, fft: Fft<K>, convert: impl Fn(T) -> U) -> Share<K, U> {
         // SAFETY: `row` is a valid row even in a spare thread, and nothing writes an input.
-        unsafe { transfer::load(self.0.locate(fft.row(), K::INPUT_LEN), K::INPUT_LEN, fft, convert) }
+        let share = unsafe { transfer::load(self.0.locate(fft.row(), K::INPUT_LEN), K::INPUT_LEN, fft, convert) };
+        prefetch::later_row(self.0, K::INPUT_LEN, fft);
+        share
     }
 }
 
@@ -123,7 +125,9 @@ impl<T: Copy + Default> Source for InOut<'_, T> {
             return Fragment::build(fft, |_| convert(T::default()));
         }
         // SAFETY: an item is written only by the thread that loads it, or between barriers (see `store`).
-        unsafe { transfer::load(self.0.locate(fft.row(), K::SIZE), K::SIZE, fft, convert) }
+        let share = unsafe { transfer::load(self.0.locate(fft.row(), K::SIZE), K::SIZE, fft, convert) };
+        prefetch::later_row(self.0, K::SIZE, fft);
+        share
     }
 }
 

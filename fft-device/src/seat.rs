@@ -14,8 +14,8 @@ pub struct Seating {
 }
 
 impl Seating {
-    /// The launch constants that it takes, before those of the views.
-    pub const CONSTANTS: usize = 2;
+    /// The launch constants before those of the views: its own two, and [`PREFETCH_CONSTANT`](crate::prefetch::PREFETCH_CONSTANT).
+    pub const CONSTANTS: usize = 3;
 
     #[inline(always)]
     pub(crate) fn of_launch(self) -> Self {

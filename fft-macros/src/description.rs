@@ -16,18 +16,19 @@ pub fn print(plan: &Plan, marker: &TokenStream) -> TokenStream {
         Precision::F64 => quote!(::core::primitive::f64),
     };
     let sample = if plan.config.is_real() { quote!(Real) } else { quote!(Value) };
-    let direction = |name: &str, stages: &Option<Vec<usize>>| {
+    let direction = |name: &str, stages: &Option<Vec<usize>>, afresh: bool| {
         let calls = transform::calls(&program, stages.as_ref()?);
-        let method = ident(name);
+        let (method, afresh) = (ident(name), afresh.then(|| quote!(let lane = lane.afresh();)));
         Some(quote! {
             #[inline(always)]
             unsafe fn #method(lane: Lane<Real>, x: Self::Registers) -> Self::Registers {
+                #afresh
                 #calls
             }
         })
     };
-    let (forward, inverse) =
-        (direction("forward_registers", &program.forward), direction("inverse_registers", &program.inverse));
+    let forward = direction("forward_registers", &program.forward, false);
+    let inverse = direction("inverse_registers", &program.inverse, plan.reloads_twiddles());
     let (constants, types, items) = (constants(plan), types(plan), transform::items(plan, &program));
     let execution = execution(plan, marker);
     quote! {

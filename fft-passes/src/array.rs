@@ -1,7 +1,8 @@
 //! An array in one of a plan's buffers.
 
-use crate::code::{Buffer, End, Int, Memory};
-use crate::port::{Sink, Source};
+use crate::code::{Buffer, Builder, End, Int, Memory};
+use crate::layers::Touch;
+use crate::port::{Sink, Source, weighted};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Array {
@@ -43,10 +44,11 @@ impl Array {
         self.callback.is_none_or(|reals| reals == self.reals).then(|| Self { callback: None, ..self.clone() })
     }
 
-    fn index(&self, coordinates: &[Int]) -> Int {
-        let steps =
-            coordinates.iter().zip(&self.strides).map(|(coordinate, stride)| coordinate * (stride * self.reals));
-        steps.fold(self.start.into(), |index, step| index + &step)
+    fn index(&self, code: &mut Builder, at: &[Int], writes: bool) -> Int {
+        let (&Self { buffer, start, reals, .. }, strides) = (self, &self.real_strides());
+        let index = weighted(at, strides).plus(start as i64);
+        code.note(&Touch { buffer, writes, start, strides, at, index: &index, reals });
+        index
     }
 
     fn real_strides(&self) -> Vec<usize> {
@@ -56,7 +58,8 @@ impl Array {
     pub fn source(&self) -> Source {
         let array = self.clone();
         Source::new(self.real_strides(), move |code, at, guard| {
-            let stored = code.load(Memory::Global(array.buffer), &array.index(at), array.reals, guard);
+            let index = array.index(code, at, false);
+            let stored = code.load(Memory::Global(array.buffer), &index, array.reals, guard);
             let Some(reals) = array.callback else { return stored };
             let value = code.callback(End::Load, at, stored, guard);
             if reals == 1 { code.real(value[0]) } else { value }
@@ -67,7 +70,8 @@ impl Array {
         let array = self.clone();
         Sink::new(self.real_strides(), move |code, at, guard, value| {
             let value = if array.callback.is_some() { code.callback(End::Store, at, value, guard) } else { value };
-            code.store(Memory::Global(array.buffer), &array.index(at), &value[..array.reals], guard);
+            let index = array.index(code, at, true);
+            code.store(Memory::Global(array.buffer), &index, &value[..array.reals], guard);
         })
     }
 

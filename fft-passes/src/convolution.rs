@@ -118,8 +118,11 @@ impl Convolution {
             }
             axes.push(filtered);
         }
-        // The product is between the passes of the last axis here. A real signal's own last axis must come first.
-        axes.rotate_right(usize::from(real));
+        // The product is between the passes of the last axis here. A real signal's own last axis must come first, and
+        // the next can then run in the same slabs.
+        if real {
+            axes.reverse();
+        }
         let source = array(Buffer::Input, &self.signal).behind_callback(callbacks[0]).source();
         let sink = array(Buffer::Output, &output_shape).behind_callback(callbacks[1]).sink();
         planner.filter(&self.signal, &axes, real, taps, source, sink)

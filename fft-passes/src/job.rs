@@ -93,6 +93,7 @@ impl Job {
             Work::Transform(transform) => transform.plan(&mut planner, self.callbacks)?,
             Work::Convolution(convolution, real) => convolution.plan(&mut planner, *real, self.callbacks)?,
         }
+        planner.cut_into_slabs();
         Ok(planner.finish())
     }
 }

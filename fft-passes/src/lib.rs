@@ -10,10 +10,12 @@ mod block;
 mod code;
 mod convolution;
 mod job;
+mod layers;
 mod lines;
 mod pass;
 mod planner;
 mod port;
+mod slabs;
 mod splits;
 mod staging;
 mod tile;
@@ -27,7 +29,8 @@ pub use fft_codegen::Precision;
 pub use job::{Ends, Job, Work};
 pub use pass::{Pass, Route};
 pub use planner::{Decision, Passes, Target};
+pub use slabs::Slabs;
 pub use transform::{Norm, Transform};
 
 /// Names the generator in the tuning cache. Raise the last number when the decisions or the kernels change.
-pub const GENERATOR: &str = concat!(env!("CARGO_PKG_VERSION"), "-2");
+pub const GENERATOR: &str = concat!(env!("CARGO_PKG_VERSION"), "-3");

@@ -1,13 +1,16 @@
 //! One pass over memory: each line along an axis is loaded, transformed within a block, and stored.
 
-use crate::block::{Need, SECTOR_BYTES};
-use crate::code::{Builder, Kernel};
+use crate::block::{Block, CACHE_LINE_BYTES, Need, SECTOR_BYTES};
+use crate::code::{Builder, Hints, Kernel};
+use crate::layers::Layers;
 use crate::planner::Planner;
 use crate::port::{Sink, Source};
+use crate::slabs::Slabs;
 use crate::staging;
 use crate::writer::Writer;
 
 const MAX_BLOCKS: usize = i32::MAX as usize;
+const LARGE_BLOCK_BYTES: usize = 36 << 10;
 
 /// A launch, and what it is made of.
 #[derive(Clone, Debug)]
@@ -22,6 +25,9 @@ pub struct Pass {
     pub lines: usize,
     /// Those of its load and its store.
     pub routes: [Route; 2],
+    /// How its blocks are launched.
+    pub slabs: Slabs,
+    pub(crate) layers: Vec<Layers>,
 }
 
 /// How a block's threads share the items that they load or store.
@@ -38,8 +44,9 @@ pub enum Route {
 impl Pass {
     /// Whether the two are one candidate to a tuner, though other decisions may have led to them.
     pub fn is_like(&self, other: &Self) -> bool {
-        let key = |Self { kernel, plan, routes, .. }: &Self| {
-            (plan.config.size, plan.radices(), *routes, [kernel.blocks, kernel.threads, kernel.shared_bytes])
+        let key = |Self { kernel, plan, routes, slabs, .. }: &Self| {
+            let shape = [kernel.blocks, kernel.threads, kernel.shared_bytes];
+            (plan.config.size, plan.radices(), *routes, shape, *slabs, kernel.prefetches())
         };
         key(self) == key(other)
     }
@@ -119,18 +126,40 @@ impl Planner<'_> {
         });
         // What the pass before wrote last is still in the card's cache.
         let backwards = !self.setting_up && self.passes.run.len() % 2 == 1;
+        let ahead = self.bytes_ahead(&block, rows, columns[0]);
         let mut code = Builder::new(&mut self.tables, self.precision, plan.row_threads, self.aligned);
-        Writer { lines, order, counts, block: &block, blocks, backwards, stores_shared: false }
+        Writer { lines, order, counts, block: &block, blocks, backwards, ahead, stores_shared: false }
             .write(&mut code, step, routes, source, sink);
 
         let threads = plan.block_threads();
         let shared_bytes = block.shared_bytes().max(if staged { staging::shared_bytes(&block) } else { 0 });
-        let (max_registers, precision) = (block.max_registers, self.precision);
-        let kernel = Kernel { blocks, threads, cluster, shared_bytes, max_registers, precision, ops: code.finish() };
+        let (max_registers, precision, (ops, layers)) = (block.max_registers, self.precision, code.finish());
+        let hints = Hints {
+            whole_lines: columns[0] && column_item.is_some_and(|item| block.rows() * item < CACHE_LINE_BYTES),
+            uncached_stores: matches!(step, Step::Filter(_)) && !columns[1] && shared_bytes >= LARGE_BLOCK_BYTES,
+        };
+        let kernel = Kernel { blocks, threads, cluster, shared_bytes, max_registers, precision, hints, ops };
         let lines = lines.shape.iter().product::<usize>() / lines.len();
-        let pass = Pass { kernel, options: block.options, plan: block.plan, lines, routes };
+        let pass = Pass {
+            kernel,
+            options: block.options,
+            plan: block.plan,
+            lines,
+            routes,
+            slabs: Slabs::whole(blocks, backwards),
+            layers,
+        };
         if self.setting_up { &mut self.passes.setup } else { &mut self.passes.run }.push(pass);
         Ok(())
+    }
+
+    /// How far ahead of its own lines a block prefetches, if it does. Small blocks on rows keep memory busy without.
+    pub fn bytes_ahead(&mut self, block: &Block, lines: usize, columns: bool) -> Option<usize> {
+        let line_bytes = block.plan.points() * self.precision.complex_bytes();
+        let bytes = self.target.bytes_ahead().filter(|&bytes| !self.setting_up && lines * line_bytes > 2 * bytes)?;
+        let likely = columns || block.shared_bytes() >= LARGE_BLOCK_BYTES;
+        let describe = |&wanted: &bool| if wanted { "prefetches" } else { "no prefetches" }.into();
+        self.decide(vec![likely, !likely], describe).then_some(bytes)
     }
 }
 

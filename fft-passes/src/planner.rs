@@ -3,6 +3,7 @@
 use fft_codegen::Precision;
 
 use crate::array::{Array, dense_strides};
+use crate::block::SECTOR_BYTES;
 use crate::code::{Buffer, Tables};
 use crate::pass::Pass;
 
@@ -13,12 +14,31 @@ pub struct Target {
     pub shared_bytes: usize,
     /// Whether it has clusters.
     pub clusters: bool,
+    /// Its L2 cache.
+    pub cache_bytes: usize,
 }
 
 impl Target {
     /// That of an architecture, such as 90, if it is one that kernels run on.
     pub fn of_architecture(sm: usize) -> Option<Self> {
-        fft_codegen::architecture(sm).map(|(shared_bytes, clusters)| Self { shared_bytes, clusters })
+        // The least that a card of it has.
+        let cache_mib = match sm {
+            80 | 89 | 120 => 24,
+            90 | 100 => 50,
+            _ => 1,
+        };
+        let (shared_bytes, clusters) = fft_codegen::architecture(sm)?;
+        Some(Self { shared_bytes, clusters, cache_bytes: cache_mib << 20 })
+    }
+
+    /// A smaller one has no room beside the rows that the card's blocks are working on.
+    pub(crate) fn has_large_cache(self) -> bool {
+        self.cache_bytes >= 24 << 20
+    }
+
+    /// How far ahead of its own rows a block should prefetch, if at all. Twice as far, they are evicted before their use.
+    pub fn bytes_ahead(self) -> Option<usize> {
+        self.has_large_cache().then(|| (self.cache_bytes / 12).min(4 << 20))
     }
 }
 
@@ -101,9 +121,9 @@ impl<'a> Planner<'a> {
     pub fn real_bytes(&self) -> usize {
         self.precision.complex_bytes() / 2
     }
-}
 
-/// Room for a real signal's bins. A long row of them is padded, so that its columns start at whole sectors of memory.
-pub(crate) fn padded_bins(size: usize) -> usize {
-    if size < 64 { size / 2 + 1 } else { (size / 2 + 1).next_multiple_of(4) }
+    /// Room for a real signal's bins. A long row of them is padded, so that its columns start at whole sectors of memory.
+    pub fn padded_bins(&self, size: usize) -> usize {
+        (size / 2 + 1).next_multiple_of(if size < 64 { 1 } else { SECTOR_BYTES / self.precision.complex_bytes() })
+    }
 }

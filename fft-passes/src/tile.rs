@@ -2,19 +2,18 @@
 
 use fft_codegen::Variation;
 
-use crate::block::Block;
-use crate::code::{Barrier, Builder, Int, Kernel, Memory};
+use crate::block::{Block, SECTOR_BYTES};
+use crate::code::{Barrier, Builder, Hints, Int, Kernel, Memory};
 use crate::pass::{Lines, Pass, Route, Step, check_blocks};
 use crate::planner::Planner;
 use crate::port::{Sink, Source};
+use crate::slabs::Slabs;
 use crate::writer::Writer;
 
 /// A smaller tile would leave its block with under a warp.
 const LEAST_POINTS: usize = 256;
 /// With fewer tiles than this, a block for each leaves most of a card idle.
 const BUSY_TILES: usize = 64;
-/// What a row's threads should load together.
-const SPAN_BYTES: usize = 64;
 
 /// The blocks for a tile's rows and for its columns, which have the same threads.
 pub(crate) struct Tile([Block; 2]);
@@ -35,8 +34,10 @@ impl Planner<'_> {
             let [first, second] = tile.0.each_ref().map(|block| block.plan.block_threads());
             (first == second && first >= 32 && self.tile_bytes(&tile) <= self.target.shared_bytes).then_some(tile)
         };
+        // What a row's threads should load together. Other sizes pay for more threads with more exchanges.
+        let span = if width.is_power_of_two() { 2 * SECTOR_BYTES } else { SECTOR_BYTES };
         let is_likely = |Tile([rows, _]): &Tile| {
-            tiles >= BUSY_TILES && rows.plan.row_threads * self.precision.complex_bytes() >= SPAN_BYTES
+            tiles >= BUSY_TILES && rows.plan.row_threads * self.precision.complex_bytes() >= span
         };
         let (likely, others): (Vec<_>, Vec<_>) = [32, 16, 8, 4].into_iter().filter_map(with_ept).partition(is_likely);
         let [likely, others] = [likely, others].map(|tiles| tiles.into_iter().take(2).map(Some));
@@ -65,6 +66,7 @@ impl Planner<'_> {
         let to_tile = Sink::new(Vec::new(), move |code, at, guard, z| code.store(Memory::Shared, &cell(at), &z, guard));
         let from_tile = Source::new(Vec::new(), move |code, at, guard| code.load(Memory::Shared, &cell(at), 2, guard));
 
+        let ahead = self.bytes_ahead(&tile.0[0], blocks * shape[down], false);
         let mut code = Builder::new(&mut self.tables, self.precision, 1, self.aligned);
         let halves = [(along, down, source, &to_tile), (down, along, &from_tile, sink)];
         for (block, (axis, other, from, to)) in tile.0.iter().zip(halves) {
@@ -75,13 +77,27 @@ impl Planner<'_> {
             let order = Vec::from_iter([other].into_iter().chain((0..down).rev()));
             let (lines, counts) =
                 (&Lines { shape: shape.into(), axis, real: false }, order.iter().map(|&axis| shape[axis]).collect());
-            let writer = Writer { lines, order, counts, block, blocks, backwards: false, stores_shared: axis == along };
+            let (ahead, stores_shared) = (ahead.filter(|_| axis == along), axis == along);
+            let writer = Writer { lines, order, counts, block, blocks, backwards: false, ahead, stores_shared };
             writer.write(&mut code, step, [route; 2], from, to);
         }
         let Tile([Block { options, plan, .. }, Block { max_registers, .. }]) = tile;
         let (threads, precision, lines) = (plan.block_threads(), self.precision, blocks * shape[down]);
-        let kernel = Kernel { blocks, threads, cluster: 1, shared_bytes, max_registers, precision, ops: code.finish() };
-        self.passes.run.push(Pass { kernel, options, plan, lines, routes: [Route::Along, Route::Across] });
+        let (ops, mut layers) = code.finish();
+        // The two halves count their lines alike only down to the tiles.
+        layers.retain(|layers| layers.count <= blocks);
+        let kernel = Kernel {
+            blocks,
+            threads,
+            cluster: 1,
+            shared_bytes,
+            max_registers,
+            precision,
+            hints: Hints::default(),
+            ops,
+        };
+        let routes = [Route::Along, Route::Across];
+        self.passes.run.push(Pass { kernel, options, plan, lines, routes, slabs: Slabs::whole(blocks, false), layers });
         Ok(())
     }
 }

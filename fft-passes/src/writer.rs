@@ -2,15 +2,12 @@
 
 use fft_codegen::Program;
 
-use crate::block::Block;
+use crate::block::{Block, CACHE_LINE_BYTES};
 use crate::code::{Action, Barrier, Builder, Guard, Int, Value};
 use crate::pass::{Lines, Route, Step};
 use crate::port::{Sink, Source, with};
 use crate::staging::Stage;
 use crate::transcribe::{Seat, Transcriber};
-
-/// A larger block has no registers to keep the forward transform's twiddles for the inverse.
-const ROOMY_THREADS: usize = 512;
 
 pub(crate) struct Writer<'a> {
     pub lines: &'a Lines,
@@ -21,6 +18,8 @@ pub(crate) struct Writer<'a> {
     pub blocks: usize,
     /// Whether the first block has the last rows.
     pub backwards: bool,
+    /// The bytes between the lines that it loads and those that it prefetches, if it does.
+    pub ahead: Option<usize>,
     /// Whether the sink is in shared memory, where other rows may still be reading their exchange.
     pub stores_shared: bool,
 }
@@ -51,6 +50,9 @@ impl Writer<'_> {
             }
             _ => self.load(code, &own, source),
         };
+        if let Some(bytes) = self.ahead {
+            code.prefetch(|code| self.prefetch(code, &transform.seat, bytes, starts_as_signal, source));
+        }
         if starts_as_signal {
             if plan.folded {
                 values = values.chunks(2).map(|pair| [pair[0][0], pair[1][0]]).collect();
@@ -58,7 +60,7 @@ impl Writer<'_> {
             values = transform.run(code, &stages(&program.forward), values);
         }
         if let Step::Filter(filter) = step {
-            if plan.block_threads() > ROOMY_THREADS {
+            if plan.reloads_twiddles() {
                 code.reload_tables();
             }
             let bins = self.items(code, &transform.seat, false);
@@ -96,6 +98,36 @@ impl Writer<'_> {
         places.iter().map(|(at, guard)| (source.read)(code, at, *guard)).collect()
     }
 
+    /// Reads one item in each cache line of the lines that are `bytes` later. Lines of the array that share cache lines share this work.
+    fn prefetch(&self, code: &mut Builder, seat: &Seat, bytes: usize, signal: bool, source: &Source) {
+        let (len, threads, real) = (self.len(signal), self.block.plan.row_threads, code.precision.complex_bytes() / 2);
+        let columns = self.lines.are_columns(&source.strides);
+        let stride = source.strides[if columns { self.order[0] } else { self.lines.axis }];
+        let together = (CACHE_LINE_BYTES / (stride * real).max(1)).max(1);
+        let line_bytes = len * real * if signal && self.lines.real { 1 } else { 2 };
+        let (own, rows) = (self.line(code, &seat.row), self.counts.iter().product::<usize>());
+        let (own, first) = match columns {
+            true => {
+                let [group, member] = code.divide(&own, together);
+                (&group * together, &member * threads + &seat.lane)
+            }
+            false => (own, &seat.lane * together),
+        };
+        let ahead = bytes.div_ceil(line_bytes).next_multiple_of(if columns { together } else { 1 }) as i64;
+        let later = if self.backwards {
+            let from_the_end = code.at_most(&(Int::from(rows) - &own).plus(ahead), rows);
+            code.as_one_term(&(Int::from(rows) - &from_the_end))
+        } else {
+            own.plus(ahead)
+        };
+        for start in (0..len).step_by(together * threads) {
+            let number = first.plus(start as i64);
+            let (exists, number) = (code.below(&number, len), code.at_most(&number, len - 1));
+            let (at, guard) = self.place_in(code, &later, &Item { row: seat.row.clone(), number, exists });
+            (source.read)(code, &at, guard);
+        }
+    }
+
     fn seat(&self, code: &mut Builder, route: Route) -> Seat {
         let (plan, rows) = (&self.block.plan, self.block.rows());
         let (cluster, run) = (plan.cluster.blocks, plan.cluster.run);
@@ -131,15 +163,27 @@ impl Writer<'_> {
         (0..(len / together).div_ceil(plan.row_threads) * together).map(item).collect()
     }
 
-    /// An item's coordinates, and whether the array has it.
-    fn place(&self, code: &mut Builder, item: &Item) -> (Vec<Int>, Guard) {
+    /// The number among all lines of one of the block's.
+    fn line(&self, code: &mut Builder, row: &Int) -> Int {
         let mut block = code.counter(Action::Block, self.blocks);
         if self.backwards {
             block = code.as_one_term(&(Int::from(self.blocks - 1) - &block));
         }
-        let row = &code.divide(&block, self.block.plan.cluster.blocks)[0] * self.block.rows() + &item.row;
+        &code.divide(&block, self.block.plan.cluster.blocks)[0] * self.block.rows() + row
+    }
+
+    /// An item's coordinates, and whether the array has it.
+    fn place(&self, code: &mut Builder, item: &Item) -> (Vec<Int>, Guard) {
+        let line = self.line(code, &item.row);
+        let (at, guard) = self.place_in(code, &line, item);
+        let axes = Vec::from_iter(self.order.iter().zip(&self.counts).map(|(&axis, &count)| (at[axis].clone(), count)));
+        code.footprint.add_line(&axes, self.block.rows());
+        (at, guard)
+    }
+
+    fn place_in(&self, code: &mut Builder, row: &Int, item: &Item) -> (Vec<Int>, Guard) {
         let rows = self.counts.iter().product();
-        let (mut has_row, mut rest) = (code.below(&row, rows), code.at_most(&row, rows - 1));
+        let (mut has_row, mut rest) = (code.below(row, rows), code.at_most(row, rows - 1));
         let mut at = vec![Int::default(); self.lines.shape.len()];
         for (&axis, &count) in self.order.iter().zip(&self.counts) {
             let ([slower, coordinate], len) = (code.divide(&rest, count), self.lines.shape[axis]);

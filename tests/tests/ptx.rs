@@ -143,11 +143,13 @@ fn collectives_totals_and_maths_have_no_stack_frame() {
     });
 }
 
-/// fft-host finds them by this spelling: the seating's two, and one for each parameter with rows, by its place.
+/// fft-host finds them by this spelling: the seating's two, a large block's prefetch, and one for each parameter with
+/// rows, by its place.
 #[test]
 fn the_launch_constants_reach_the_module() {
     let has = |number: &usize| views::convolve::INFO.ptx().unwrap().contains(&format!("%launch_constant_{number}, 0;"));
-    assert_eq!(Vec::from_iter((0..9).filter(has)), [0, 1, 3, 4, 5]);
+    assert_eq!(Vec::from_iter((0..9).filter(has)), [0, 1, 4, 5, 6]);
+    assert!(clusters::there_and_back::INFO.ptx().unwrap().contains("%launch_constant_2, 0;"));
 }
 
 #[test]
@@ -199,10 +201,11 @@ fn a_panic_is_never_a_trap() {
 
 /// fft-build finds these two by their spelling in fft-device.
 #[test]
-fn a_cluster_that_can_panic_marks_its_blocks_and_fences_in_every_warp() {
+fn a_cluster_that_can_panic_marks_its_blocks_and_can_fence_in_every_warp() {
     let ptx = clusters::there_and_back::INFO.ptx().unwrap();
     assert_eq!(ptx.matches("st.relaxed.cluster").count(), 2 * 4, "two transforms, four blocks");
-    assert_eq!(count(&clusters::there_and_back::INFO, "fence.acq_rel.cluster"), 2);
+    assert!(assemble(&clusters::there_and_back::INFO, "sm_90").contains(" 128 bytes smem"), "the rows stay aligned");
+    assert_eq!(ptx.matches("%first_warp; } @%first_warp fence.acq_rel.cluster").count(), 2);
 }
 
 #[test]

@@ -219,6 +219,16 @@ pub fn launch_constant<const NUMBER: usize>(value: u32) -> u32 {
     value
 }
 
+/// A hint that this target does not take.
+#[inline(always)]
+pub fn prefetch<T>(_address: *const T) {}
+
+/// This target has no need to hide it from the compiler.
+#[inline(always)]
+pub fn unknown_zero() -> u32 {
+    0
+}
+
 /// Runs the rare arm of a branch.
 #[inline(always)]
 pub fn apart<T>(lane: u32, arm: impl FnOnce(u32) -> T) -> T {

@@ -256,6 +256,22 @@ pub fn launch_constant<const NUMBER: usize>(_value: u32) -> u32 {
     value
 }
 
+/// Asks the L2 cache for the line of device memory at this address.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    // SAFETY: it is a hint, which changes no memory and no register.
+    unsafe { asm!("prefetch.L2 [{}];", in(reg64) address, options(nostack, readonly)) }
+}
+
+/// A zero that no compiler can know, so that neither reuses what it has computed without it.
+#[inline(always)]
+pub fn unknown_zero() -> u32 {
+    let bytes: u32;
+    // SAFETY: it reads a register.
+    unsafe { asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(nomem, nostack)) };
+    bytes >> 24
+}
+
 /// Runs the rare arm of a branch, fenced so that LLVM cannot merge its memory accesses with the other arm's. The arm
 /// gets a copy of the lane that LLVM cannot see through, or else its addresses would take registers all through a loop.
 #[inline(always)]

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use fft_passes::Target;
+
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel_info::{BlockShape, KernelInfo};
 
@@ -15,6 +17,8 @@ pub(crate) struct Card {
     pub multiprocessors: usize,
     /// The most shared memory that a block may ask for.
     pub shared_bytes: usize,
+    /// Its L2 cache.
+    pub cache_bytes: usize,
 }
 
 impl Card {
@@ -26,8 +30,13 @@ impl Card {
         Err(Error::new(ErrorKind::Unsupported, cause))
     }
 
-    pub fn has_clusters(&self) -> bool {
+    fn has_clusters(&self) -> bool {
         self.sm >= CLUSTER_SM
+    }
+
+    /// What a plan may ask of it.
+    pub fn target(&self) -> Target {
+        Target { shared_bytes: self.shared_bytes, clusters: self.has_clusters(), cache_bytes: self.cache_bytes }
     }
 
     pub fn check_clusters(&self, kernel: &KernelInfo) -> Result<()> {
@@ -69,7 +78,7 @@ mod tests {
     use crate::kernel_info::Ptx;
 
     fn card(name: &str, sm: usize, shared_kib: usize) -> Card {
-        Card { ordinal: 0, name: name.into(), sm, multiprocessors: 1, shared_bytes: shared_kib * 1024 }
+        Card { ordinal: 0, name: name.into(), sm, multiprocessors: 1, shared_bytes: shared_kib * 1024, cache_bytes: 0 }
     }
 
     #[test]

@@ -8,6 +8,7 @@ mod event;
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 mod foreign;
 mod function;
+mod graph;
 mod module;
 mod panic_flag;
 mod registers;
@@ -15,7 +16,7 @@ mod stream;
 mod variant;
 
 use std::alloc::Layout;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ use crate::shape::LaunchShape;
 use card::Card;
 pub(crate) use event::GpuEvent;
 pub(crate) use function::Function;
+pub(crate) use graph::{Graph, Node};
 use module::Module;
 pub(crate) use panic_flag::PanicFlag;
 use registers::Usage;
@@ -42,9 +44,9 @@ pub(crate) struct Gpu {
     pub card: Card,
     /// The variants of each [`KernelInfo::id`]. The driver compiles a module when it is loaded, so each waits for its
     /// first launch.
-    modules: RwLock<HashMap<usize, Vec<Module>>>,
+    modules: RwLock<BTreeMap<usize, Vec<Module>>>,
     /// Those of the kernels and callbacks that may report a panic, by their ids.
-    names: RwLock<HashMap<usize, &'static str>>,
+    names: RwLock<BTreeMap<usize, &'static str>>,
     pub context: Arc<CudaContext>,
 }
 
@@ -104,6 +106,7 @@ impl Gpu {
                 + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            cache_bytes: attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
         })
     }
 

@@ -1,11 +1,12 @@
 //! One variant of an annotated kernel. It lives as long as its `Gpu`, which outlives its streams' work.
 
 use cudarc::driver::sys;
+use fft_device::internal::PREFETCH_CONSTANT;
 
 use super::registers::Usage;
 use super::{Function, Gpu, Variant};
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel_info::{BlockShape, KernelInfo};
+use crate::kernel_info::{BlockShape, KernelInfo, ParameterKind};
 use crate::shape::LaunchShape;
 
 pub(super) struct Module {
@@ -17,7 +18,14 @@ pub(super) struct Module {
 impl Module {
     pub fn load(gpu: &Gpu, kernel: &'static KernelInfo, variant: &Variant, shape: &LaunchShape) -> Result<Self> {
         let (function, usage) = match kernel.block {
-            BlockShape::Planned { .. } => Function::fitted(gpu, kernel.ptx()?, kernel.entry(), variant, shape)?,
+            BlockShape::Planned { .. } => {
+                let mut variant = variant.clone();
+                variant.features.extend(bytes_ahead(gpu, kernel).map(|bytes| (PREFETCH_CONSTANT, bytes as u32)));
+                // Such a block leaves little L1 for a table of the user's, such as a filter.
+                variant.uncached_stores =
+                    shape.shared_bytes >= 128 << 10 && variant.across.is_none() && has(kernel, ParameterKind::Buffer);
+                Function::fitted(gpu, kernel.ptx()?, kernel.entry(), &variant, shape)?
+            }
             BlockShape::Free(_) => Function::load(gpu, kernel.ptx()?, kernel.entry(), shape)?,
         };
         Ok(Self { variant: variant.clone(), function, usage })
@@ -36,4 +44,15 @@ impl Module {
         };
         Err(Error::new(ErrorKind::Unsupported, cause))
     }
+}
+
+/// The inputs share the cache. In a kernel that loops over runs of rows, a later row is no later block's.
+fn bytes_ahead(gpu: &Gpu, kernel: &KernelInfo) -> Option<usize> {
+    let rows = kernel.parameters().into_iter().filter(|parameter| matches!(parameter.kind, ParameterKind::Rows(_)));
+    let inputs = rows.count().max(2) - 1;
+    gpu.card.target().bytes_ahead().filter(|_| !has(kernel, ParameterKind::Schedule)).map(|bytes| bytes / inputs)
+}
+
+fn has(kernel: &KernelInfo, kind: ParameterKind) -> bool {
+    kernel.parameters().iter().any(|parameter| parameter.kind == kind)
 }

@@ -13,6 +13,8 @@ pub(crate) struct Variant {
     pub across: Option<Across>,
     /// Each view's launch constant, and its value.
     pub features: Vec<(usize, u32)>,
+    /// Whether stores take no room in L1.
+    pub uncached_stores: bool,
 }
 
 impl Variant {
@@ -23,6 +25,11 @@ impl Variant {
         for (number, value) in seating.chain(self.features.iter().copied()) {
             let [built, fitted] = [0, value].map(|value| format!("%launch_constant_{number}, {value};"));
             ptx = ptx.replace(&built, &fitted).into();
+        }
+        if self.uncached_stores {
+            // The hint came with PTX 7.4. A store that has one of the user's is spelt otherwise.
+            let hinted = ptx.replace("\tst.global.v", "\tst.global.L1::no_allocate.v");
+            ptx = hinted.replacen(".version 6.3", ".version 7.4", 1).into();
         }
         if self.across.is_none() && cap.is_none() {
             return ptx;
@@ -50,16 +57,24 @@ mod tests {
 
     #[test]
     fn only_the_named_constant_or_the_cap_changes() {
-        let variant = Variant { across: None, features: vec![(2, 9)] };
+        let variant = Variant { features: vec![(2, 9)], ..Variant::default() };
         assert_eq!(variant.apply(PTX, 128, None), PTX.replace("_2, 0;", "_2, 9;"));
         assert_eq!(Variant::default().apply(PTX, 128, Some(168)), PTX.replace("96", "168"));
+    }
+
+    #[test]
+    fn only_plain_stores_become_uncached() {
+        let [built, fitted] = [("6.3", ""), ("7.4", ".L1::no_allocate")].map(|(version, hint)| {
+            format!(".version {version}\n\tst.global{hint}.v2.b32 [a], b;\n\tst.global.cs.v2.b32 [a], b;\n")
+        });
+        assert_eq!(Variant { uncached_stores: true, ..Variant::default() }.apply(&built, 128, None), fitted);
     }
 
     #[test]
     fn seating_across_changes_the_bounds_and_the_barriers() {
         let across = Some(Across { rows: 8, pitch: 1040, max_registers: Some(128) });
         assert_eq!(
-            Variant { across, features: Vec::new() }.apply(PTX, 256, None),
+            Variant { across, ..Variant::default() }.apply(PTX, 256, None),
             ".maxntid 256, 1, 1\n.maxnreg 128\nmov.u32 %launch_constant_0, 8;\n\
              mov.u32 %launch_constant_2, 0;\nmov.u32 %launch_constant_21, 0;\n\tbar.sync 0;\n"
         );

@@ -1,5 +1,6 @@
 //! Runs a pass on the CPU device's cores.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 
@@ -32,18 +33,18 @@ unsafe impl Sync for Checked<'_> {}
 /// The buffers are host memory, aligned for their reals, that nothing else is writing.
 pub(super) unsafe fn run(
     kernel: &Kernel,
-    precision: Precision,
+    blocks: Range<usize>,
     checking: bool,
     buffers: [Bytes; Buffer::COUNT],
     callbacks: [Option<Bound>; 2],
 ) -> Option<Error> {
-    let buffers = Checked { buffers, precision, callbacks, fault: OnceLock::new() };
-    let clusters = kernel.blocks / kernel.cluster;
+    let buffers = Checked { buffers, precision: kernel.precision, callbacks, fault: OnceLock::new() };
+    let (first, clusters) = (blocks.start / kernel.cluster, blocks.len() / kernel.cluster);
     let workers = clusters.min(2 * rayon::current_num_threads());
     (0..workers).into_par_iter().for_each(|worker| {
         let mut interpreter = Interpreter::new(kernel, checking);
         (worker * clusters / workers..(worker + 1) * clusters / workers)
-            .for_each(|cluster| interpreter.run(cluster, &buffers));
+            .for_each(|cluster| interpreter.run(first + cluster, &buffers));
     });
     buffers.fault.into_inner()
 }

@@ -7,6 +7,7 @@ mod executable;
 mod interpreted;
 mod planner;
 mod query;
+mod steps;
 mod stored;
 mod trial;
 mod tuner;

@@ -42,6 +42,12 @@ pub struct PassShape {
     pub cluster: usize,
     /// A block's shared memory.
     pub shared_bytes: usize,
+    /// Whether a block asks the card's cache for a later block's lines.
+    pub prefetches: bool,
+    /// The slabs in which it takes turns with its neighbours, or 1.
+    pub slabs: usize,
+    /// The slabs that may be under way at once.
+    pub slabs_at_once: usize,
 }
 
 impl<I: PlanEnd, O: PlanEnd> Plan<I, O> {
@@ -69,7 +75,7 @@ impl<I: PlanEnd, O: PlanEnd> Plan<I, O> {
     }
 }
 
-fn shape(Pass { kernel, options, plan, lines, routes }: &Pass) -> PassShape {
+fn shape(Pass { kernel, options, plan, lines, routes, slabs, .. }: &Pass) -> PassShape {
     PassShape {
         options: options.clone(),
         size: plan.config.size,
@@ -82,6 +88,9 @@ fn shape(Pass { kernel, options, plan, lines, routes }: &Pass) -> PassShape {
         is_on_columns: routes.contains(&Route::Across),
         cluster: kernel.cluster,
         shared_bytes: kernel.shared_bytes,
+        prefetches: kernel.prefetches(),
+        slabs: kernel.blocks.div_ceil(slabs.blocks),
+        slabs_at_once: slabs.lanes,
     }
 }
 

@@ -3,7 +3,7 @@
 //! After [`MAGIC`] come the format's version and the CRC-32 of the rest, as little-endian `u32`s. The rest is a list of
 //! [`Record`]s in postcard's encoding. A record holds all that a run needs, so any later release can run it.
 
-use fft_passes::{Convolution, Job, Pass, Passes, Target, Transform, ptx};
+use fft_passes::{Convolution, Job, Pass, Passes, Slabs, Target, Transform, ptx};
 use serde::{Deserialize, Serialize};
 
 use super::ends::{convolution_job, transform_job};
@@ -28,7 +28,7 @@ pub(super) struct Record {
     pub plan: Printed,
 }
 
-/// A plan's passes as PTX. Each takes the addresses of [`fft_passes::Buffer`]s, in their order.
+/// A plan's passes as PTX. Each takes the addresses of [`fft_passes::Buffer`]s, in their order, and its first block.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Printed {
     shared_bytes: usize,
@@ -49,15 +49,27 @@ pub(super) struct Launch {
     pub blocks: usize,
     pub threads: usize,
     pub shared_bytes: usize,
+    #[serde(with = "StoredSlabs")]
+    pub slabs: Slabs,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Slabs")]
+struct StoredSlabs {
+    follows: bool,
+    blocks: usize,
+    backwards: bool,
+    lanes: usize,
 }
 
 impl Launch {
-    pub fn of(Pass { kernel, .. }: &Pass) -> Self {
+    pub fn of(Pass { kernel, slabs, .. }: &Pass) -> Self {
         Self {
             ptx: ptx::print(kernel),
             blocks: kernel.blocks,
             threads: kernel.threads,
             shared_bytes: kernel.shared_bytes,
+            slabs: *slabs,
         }
     }
 }
@@ -69,7 +81,7 @@ impl Printed {
         let unaligned = unaligned.transpose()?.unwrap_or_default();
         let [setup, run, unaligned_run] =
             [&passes.setup, &passes.run, &unaligned.run].map(|passes| passes.iter().map(Launch::of).collect());
-        let (picks, Target { shared_bytes, clusters }, Passes { tables, scratch_len, filter_len, .. }) =
+        let (picks, Target { shared_bytes, clusters, .. }, Passes { tables, scratch_len, filter_len, .. }) =
             (passes.picks(), target, passes);
         Ok(Self { shared_bytes, clusters, picks, setup, run, unaligned_run, tables, scratch_len, filter_len })
     }

@@ -3,9 +3,11 @@
 use fastrand::Rng;
 use fft_device::Complex;
 use fft_host::{Convolution, Extent, PlanItem};
-use fft_oracle::{Complex64, Item, fftw_error, narrow, poison, relative_error, widen};
+use fft_oracle::{Complex64, Item, Precision, fftw_error, narrow, poison, relative_error, widen};
+use fft_passes::Work;
 
 use crate::reference::{Array, coordinates};
+use crate::slabs::in_slabs;
 use crate::{on_both, planner};
 
 /// Only the taps that are not zero take time.
@@ -43,6 +45,12 @@ fn check<T: Item + PlanItem>(signal: &[usize], filter: &[usize], random: &mut Rn
     let convolution =
         if correlates { Convolution::correlation(signal, filter) } else { Convolution::new(signal, filter) }
             .extent(extent);
+    let is_real = size_of::<T>() == if T::PRECISION == Precision::F64 { 8 } else { 4 };
+    let picks = if start == 0 {
+        in_slabs(Work::Convolution(convolution.clone(), is_real), T::PRECISION, &picks)
+    } else {
+        picks
+    };
     let (signal, mut filter) = (Array::noise::<T>(signal, 1), Array::noise::<T>(filter, 2));
     let count = filter.items.len();
     (1..count.saturating_sub(1))

@@ -25,6 +25,7 @@ mod convolutions;
 mod errors;
 mod passes;
 mod reference;
+mod slabs;
 mod stored;
 mod transforms;
 

@@ -35,6 +35,26 @@ fn only_a_buffer_that_a_pass_writes_keeps_its_loads_in_order() {
 }
 
 #[test]
+fn large_blocks_prefetch_where_the_data_and_the_cache_are_large() {
+    let prefetches = |shape: [usize; 2], architecture| {
+        let job = Job::new(Work::Transform(Transform::c2c(&shape).axes(&[1])), Precision::F32);
+        let run = job.passes(Target::of_architecture(architecture).unwrap(), &[], true).unwrap().run;
+        ptx::print(&run[0].kernel).contains("prefetch.global.L2")
+    };
+    assert!(prefetches([1000, 8192], 90));
+    assert!(!prefetches([1000, 8192], 86) && !prefetches([10, 8192], 90) && !prefetches([32_000, 256], 90));
+}
+
+/// Backwards too. The CPU device checks each prefetch's index as a load's.
+#[test]
+fn prefetches_stay_within_their_buffers() {
+    let shape = [1001, 1100];
+    let run = passes(Transform::c2c(&shape), Precision::F32, &[]).run;
+    assert!(ptx::print(&run[1].kernel).contains("prefetch.global.L2") && run[1].slabs.backwards);
+    crate::transforms::check_complex(&shape);
+}
+
+#[test]
 fn the_candidates_differ_in_radices_rows_padding_and_split() {
     let candidates = fft_host::Plan::<fft_device::Complex<f32>>::query(&Transform::c2c(&[60, 360_000]).axes(&[1]), 90);
     let firsts = Vec::from_iter(candidates.unwrap().into_iter().map(|mut candidate| candidate.passes.remove(0)));

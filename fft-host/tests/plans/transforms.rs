@@ -5,9 +5,11 @@ use fft_device::Complex;
 use fft_host::{Device, Norm, Plan, PlanItem, Transform};
 use fft_oracle::Transform::{C2r, Forward, Inverse, R2c};
 use fft_oracle::{Complex64, Item, Precision, fftw_error, narrow, poison, relative_error, widen};
+use fft_passes::Work;
 
 use crate::passes::passes;
 use crate::reference::{Array, coordinates, cosines};
+use crate::slabs::in_slabs;
 use crate::{on_both, planner};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -182,8 +184,12 @@ impl Case {
         let mut laid_out = widen(&poison::<I>(lens[0] + 2 * guard));
         places[0].iter().zip(&input.items).for_each(|(place, &z)| laid_out[guard + place] = z);
 
+        let picks = match seed % 2 {
+            0 => in_slabs(Work::Transform(self.transform(&strides)), I::PRECISION, &self.picks),
+            _ => self.picks.clone(),
+        };
         let mut output = on_both(|device| {
-            let plan: Plan<I, O> = planner(device).picks(&self.picks).plan(&self.transform(&strides)).unwrap();
+            let plan: Plan<I, O> = planner(device).picks(&picks).plan(&self.transform(&strides)).unwrap();
             let mut x = device.upload(&narrow::<I>(&laid_out)).unwrap();
             if self.in_place {
                 plan.run_in_place(device, x.slice_mut(guard..guard + lens[0]).unwrap()).unwrap();
@@ -239,6 +245,10 @@ impl Case {
     }
 }
 
+pub fn check_complex(shape: &[usize]) {
+    Case::new(Kind::C2c, shape, &Vec::from_iter(0..shape.len())).check(Precision::F32, 1);
+}
+
 fn random_case(seed: u64, long: impl Fn(&mut Rng) -> usize) {
     let random = &mut Rng::with_seed(seed);
     let long = long(random);
@@ -249,6 +259,16 @@ in_quarters!(short_axes_with_every_option, 0..150, |seed| random_case(seed, |ran
 
 in_quarters!(longer_axes_with_every_option, 200..260, |seed| {
     random_case(seed, |random| if random.bool() { 1 << random.usize(6..13) } else { random.usize(51..3000) });
+});
+
+// An even seed takes slabs, which need a batch that ends at whole blocks.
+in_quarters!(batches_in_slabs_with_every_option, (400..520).step_by(2), |seed| {
+    let random = &mut Rng::with_seed(seed);
+    let has_two_axes = |case: &Case| case.axes.len() > 1 && case.shape.iter().product::<usize>() <= 1000;
+    let mut case = std::iter::repeat_with(|| Case::random(random, 16)).find(has_two_axes).unwrap();
+    case.axes.iter_mut().for_each(|axis| *axis += 1);
+    [Some(&mut case.shape), case.input_shape.as_mut()].into_iter().flatten().for_each(|shape| shape.insert(0, 150));
+    case.check(if seed.is_multiple_of(3) { Precision::F64 } else { Precision::F32 }, seed);
 });
 
 const LONG_AXES: [usize; 8] = [32768, 30_000, 59_049, 65_537, 10_007, 34 * 1009, 20_011 * 2, 1 << 18];
@@ -272,7 +292,7 @@ fn every_kind_has_its_least_lengths() {
 #[test]
 fn large_shapes_in_a_cluster_and_in_two_and_three_passes() {
     for shape in [&[65536][..], &[1 << 20], &[128_521], &[600, 600], &[32, 48, 64]] {
-        Case::new(Kind::C2c, shape, &Vec::from_iter(0..shape.len())).check(Precision::F32, 1);
+        check_complex(shape);
     }
     // Two of these factors are too long for one pass along columns.
     for kind in [Kind::C2c, Kind::R2c, Kind::C2r] {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use fft_codegen::Precision;
 
 use super::{Access, Action, Barrier, Buffer, End, Guard, Int, Memory, Op, Reg, Type};
+use crate::layers::{Footprint, Layers};
 
 /// A complex number. A real one has zero as its second part.
 pub(crate) type Value = [Reg; 2];
@@ -35,17 +36,31 @@ pub(crate) struct Builder<'a> {
     pub slot_step: i64,
     /// Whether the user's buffers of reals start at an even one.
     pub aligned: bool,
+    pub footprint: Footprint,
     pub(super) ops: Vec<Op>,
     known: HashMap<Op, Reg>,
     last_access: Option<Reg>,
     table_memory: Memory,
+    /// Whether this is within [`Self::prefetch`].
+    pub prefetching: bool,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(tables: &'a mut Tables, precision: Precision, slot_step: usize, aligned: bool) -> Self {
         let slot_step = slot_step as i64;
-        let ((ops, known, last_access), table_memory) = (Default::default(), Memory::Global(Buffer::Tables));
-        Self { tables, precision, slot_step, aligned, ops, known, last_access, table_memory }
+        let ((ops, known, last_access, footprint), table_memory) = (Default::default(), Memory::Global(Buffer::Tables));
+        Self {
+            tables,
+            precision,
+            slot_step,
+            aligned,
+            footprint,
+            ops,
+            known,
+            last_access,
+            table_memory,
+            prefetching: false,
+        }
     }
 
     pub(super) fn pure(&mut self, action: Action, ty: Type, inputs: &[Reg]) -> Reg {
@@ -61,17 +76,9 @@ impl<'a> Builder<'a> {
         self.ops.len() - 1
     }
 
-    /// The operations, with those that nothing needs left empty.
-    pub fn finish(mut self) -> Vec<Op> {
-        let mut needed = vec![false; self.ops.len()];
-        for (reg, op) in self.ops.iter_mut().enumerate().rev() {
-            if needed[reg] || op.ty == Type::None {
-                op.reads().for_each(|input| needed[input] = true);
-            } else {
-                *op = NOTHING;
-            }
-        }
-        self.ops
+    pub fn finish(mut self) -> (Vec<Op>, Vec<Layers>) {
+        drop_unneeded(&mut self.ops);
+        (self.ops, self.footprint.finish())
     }
 
     /// Later look-ups load their constants again, and the driver's compiler keeps none in registers until then.
@@ -135,9 +142,22 @@ impl<'a> Builder<'a> {
         [first, self.pure(Action::Second, Type::Real, &[first])]
     }
 
+    /// Only asks the card's cache for the data that `read` would load.
+    pub fn prefetch(&mut self, read: impl FnOnce(&mut Self)) {
+        self.prefetching = true;
+        read(self);
+        self.prefetching = false;
+    }
+
     pub fn load(&mut self, memory: Memory, index: &Int, reals: usize, guard: Guard) -> Value {
         let Some(guard) = guard.register() else { return self.zero() };
         let (base, access) = self.access(memory, index, reals);
+        if self.prefetching {
+            if memory.buffer().is_some_and(Buffer::is_data) {
+                self.append(Action::Prefetch(access), Type::None, &[base], guard);
+            }
+            return self.zero();
+        }
         if let Some(first) = self.first_of_pair(Action::Load, access, index, base, guard) {
             self.ops[first].action = Action::Load(Access { offset: access.offset - 1, reals: 2, ..access });
             return self.real(first + 1);
@@ -188,4 +208,16 @@ impl<'a> Builder<'a> {
     }
 }
 
-const NOTHING: Op = Op { action: Action::Nothing, ty: Type::None, inputs: Vec::new(), guard: None };
+/// Leaves the operations that nothing needs empty.
+pub(super) fn drop_unneeded(ops: &mut [Op]) {
+    let mut needed = vec![false; ops.len()];
+    for (reg, op) in ops.iter_mut().enumerate().rev() {
+        if needed[reg] || op.ty == Type::None {
+            op.reads().for_each(|input| needed[input] = true);
+        } else {
+            *op = NOTHING;
+        }
+    }
+}
+
+pub(super) const NOTHING: Op = Op { action: Action::Nothing, ty: Type::None, inputs: Vec::new(), guard: None };

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 
 use super::{Action, Builder, Op, Reg, Type};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Int {
     /// In the order of the registers, and with no weight of zero.
     terms: Vec<(Reg, i64)>,

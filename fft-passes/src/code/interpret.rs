@@ -76,6 +76,8 @@ impl<'a> Interpreter<'a> {
                 }
                 Action::Callback(end) => self.callback(op, end, [&mut results, &mut seconds], buffers),
                 Action::Store(access) => self.store(op, access, buffers),
+                // As a load, which checks the index.
+                Action::Prefetch(access) => self.load(op, access, 0, &mut results, buffers),
                 Action::Second | Action::Nothing | Action::Barrier(_) => {}
                 _ if op.ty == Type::Real => self.compute_reals(op, &mut results),
                 _ => self.compute_integers(op, cluster, &mut results),

@@ -32,11 +32,23 @@ pub struct Kernel {
     pub shared_bytes: usize,
     /// The most registers of a thread, if there is a limit.
     pub max_registers: Option<usize>,
-    pub(crate) precision: Precision,
+    /// That of its reals.
+    pub precision: Precision,
+    pub(crate) hints: Hints,
     pub(crate) ops: Vec<Op>,
 }
 
-/// A kernel's parameters are the addresses of these, in this order. Each is an array of reals.
+/// What a card's caches are told about the accesses to the data.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Hints {
+    /// A load brings its whole line into L2, since the next blocks want the rest.
+    pub whole_lines: bool,
+    /// A store takes no room in L1, which a filter needs.
+    pub uncached_stores: bool,
+}
+
+/// A kernel's parameters are the addresses of these, in this order, and the number of the launch's first block as a `u32`.
+/// Each is an array of reals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Buffer {
     /// The user's, which is never written.
@@ -116,6 +128,8 @@ pub(crate) enum Action {
     Second,
     /// Its inputs are the index, the reals, and in [`Memory::Cluster`] the block.
     Store(Access),
+    /// A hint that the real at this index will be loaded soon.
+    Prefetch(Access),
     Barrier(Barrier),
 }
 
@@ -145,6 +159,25 @@ pub(crate) enum Barrier {
     Arrive,
     Wait,
     Cluster,
+}
+
+impl Buffer {
+    /// Whether its items pass through the card once, and are no constants.
+    pub(crate) fn is_data(self) -> bool {
+        matches!(self, Self::Input | Self::Output | Self::Scratch)
+    }
+}
+
+impl Kernel {
+    /// Whether it asks the cache for items before it needs them.
+    pub fn prefetches(&self) -> bool {
+        self.ops.iter().any(|op| matches!(op.action, Action::Prefetch(_)))
+    }
+
+    pub(crate) fn drop_prefetches(&mut self) {
+        self.ops.iter_mut().filter(|op| matches!(op.action, Action::Prefetch(_))).for_each(|op| *op = builder::NOTHING);
+        builder::drop_unneeded(&mut self.ops);
+    }
 }
 
 impl Memory {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use fft_codegen::Precision;
 
 use super::splice::{WORDS, hook};
-use super::{Access, Action, Barrier, Buffer, End, Kernel, Memory, Op, Reg, Type};
+use super::{Access, Action, Barrier, Buffer, End, Hints, Kernel, Memory, Op, Reg, Type};
 
 /// The name of the module's one entry.
 pub const ENTRY: &str = "pass";
@@ -24,7 +24,7 @@ pub fn print(kernel: &Kernel) -> String {
     let mut ptx =
         format!(".version 8.0\n.target sm_{target}\n.address_size 64\n.extern .shared .align 16 .b8 cells[];\n");
     ptx += &format!(
-        ".visible .entry {ENTRY}({})\n.maxntid {}, 1, 1\n.minnctapersm 1\n",
+        ".visible .entry {ENTRY}({}, .param .u32 first_block)\n.maxntid {}, 1, 1\n.minnctapersm 1\n",
         parameters.join(", "),
         kernel.threads
     );
@@ -35,6 +35,8 @@ pub fn print(kernel: &Kernel) -> String {
         "{{\n.reg .pred %p<{count}>;\n.reg .b32 %r<{count}>;\n.reg .b64 %d<{count}>;\n.reg .{real} %f<{count}>;\n"
     );
     ptx += &format!(".reg .b64 %buffer<{}>;\n.reg .b32 %cells;\nmov.u32 %cells, cells;\n", Buffer::COUNT);
+    ptx += ".reg .b32 %first, %block;\nld.param.u32 %first, [first_block];\n";
+    ptx += "mov.u32 %block, %ctaid.x;\nadd.u32 %block, %block, %first;\n";
     if kernel.ops.iter().any(|op| matches!(op.action, Action::Callback(_))) {
         ptx += &format!(".reg .b64 %callback<{WORDS}>;\n");
     }
@@ -59,6 +61,10 @@ fn order(ops: &[Op]) -> Vec<Reg> {
     let mut order = Vec::from_iter(0..ops.len());
     order.sort_by_key(|&reg| !early[reg]);
     order
+}
+
+fn guard(op: &Op) -> String {
+    op.guard.map_or(String::new(), |guard| format!("@%p{guard} "))
 }
 
 struct Printer<'a> {
@@ -106,7 +112,7 @@ impl Printer<'_> {
         let text = match &op.action {
             Action::Nothing | Action::Second => return,
             Action::Thread => format!("mov.u32 {to}, %tid.x"),
-            Action::Block => format!("mov.u32 {to}, %ctaid.x"),
+            Action::Block => format!("mov.u32 {to}, %block"),
             Action::Whole => format!("cvt.rzi.s32.{real} {to}, {inputs}"),
             Action::Not => format!("not.pred {to}, {inputs}"),
             Action::And => format!("and.pred {to}, {inputs}"),
@@ -120,6 +126,9 @@ impl Printer<'_> {
             Action::Multiply => format!("mul.rn.{real} {to}, {inputs}"),
             Action::Fma => format!("fma.rn.{real} {to}, {inputs}"),
             &Action::Load(access) | &Action::Store(access) => self.access(reg, op, access),
+            &Action::Prefetch(Access { memory, offset, .. }) => {
+                format!("{}prefetch.global.L2 {}", guard(op), self.address(memory, op.inputs[0], None, offset))
+            }
             &Action::Callback(end) => self.callback(reg, op, end),
             &Action::Barrier(barrier) => self.barrier(barrier),
             _ => return self.integer(to, op),
@@ -178,14 +187,19 @@ impl Printer<'_> {
             Memory::Shared => "shared",
             Memory::Cluster => "shared::cluster",
         };
-        let guard = op.guard.map_or(String::new(), |guard| format!("@%p{guard} "));
+        let guard = guard(op);
+        let hint = match (memory.buffer().is_some_and(Buffer::is_data), self.kernel.hints) {
+            (true, Hints { whole_lines: true, .. }) if loads => ".L2::128B",
+            (true, Hints { uncached_stores: true, .. }) if !loads => ".L1::no_allocate",
+            _ => "",
+        };
         if !loads {
-            return format!("{guard}st.{space}{shape}.{real} {place}, {list}");
+            return format!("{guard}st.{space}{hint}{shape}.{real} {place}, {list}");
         }
         for value in values.iter().filter(|_| op.guard.is_some()) {
             self.line(format!("mov.{real} {value}, {}", self.literal(0.0)));
         }
-        format!("{guard}ld.{space}{shape}.{real} {list}, {place}")
+        format!("{guard}ld.{space}{hint}{shape}.{real} {list}, {place}")
     }
 
     fn address(&mut self, memory: Memory, index: Reg, block: Option<Reg>, offset: i64) -> String {

@@ -6,7 +6,7 @@ use crate::array::Array;
 use crate::code::Buffer;
 use crate::job::check_count;
 use crate::pass::{Lines, Step};
-use crate::planner::{Planner, padded_bins};
+use crate::planner::Planner;
 use crate::port::{Port, Sink, Source};
 use crate::splits::Lie;
 
@@ -62,7 +62,8 @@ impl Planner<'_> {
         for (position, Split(Filtered { axis, len, ends }, passes)) in splits.iter().cloned().enumerate() {
             (circles[axis], room[axis]) = (len, len);
             if real && position == 0 {
-                room[axis] = if passes.len() == 1 { padded_bins(len) } else { (passes[0] / 2 + 1) * (len / passes[0]) };
+                room[axis] =
+                    if passes.len() == 1 { self.padded_bins(len) } else { (passes[0] / 2 + 1) * (len / passes[0]) };
             }
             let only_in_registers = position + 1 == axes.len() && passes.len() == 1;
             lens[axis] = if only_in_registers { ends[0].max(ends[1]) } else { room[axis] };

@@ -6,7 +6,7 @@
 use super::{Dft, has_partner, twiddled, with_mirror};
 use crate::code::{Buffer, Int};
 use crate::pass::{Lines, Step};
-use crate::planner::{Planner, padded_bins};
+use crate::planner::Planner;
 use crate::port::{Port, Sink, weighted, with};
 
 impl Planner<'_> {
@@ -19,7 +19,7 @@ impl Planner<'_> {
         let product = |lens: &[usize]| lens.iter().product::<usize>();
         let of_sample = Vec::from_iter((0..lens.len()).map(|digit| product(&lens[digit + 1..])));
         let of_bin = Vec::from_iter((0..lens.len()).map(|digit| product(&lens[..digit])));
-        let room = if real { padded_bins(lens[0]) } else { lens[0] };
+        let room = if real { self.padded_bins(lens[0]) } else { lens[0] };
         let of_middle = Vec::from_iter(of_bin.iter().map(|&weight| (weight / lens[0] * room).max(1)));
 
         let mut shape = lines.shape.clone();

@@ -7,7 +7,7 @@ use crate::array::Array;
 use crate::code::Buffer;
 use crate::lines::{Cosine, Dft};
 use crate::pass::{Lines, Step};
-use crate::planner::{Planner, padded_bins};
+use crate::planner::Planner;
 use crate::port::Port;
 use crate::tile::Tile;
 
@@ -44,7 +44,16 @@ impl Transform {
             sink = if is_last { sink.scaled(self.factor()) } else { sink };
 
             lens[axis] = len;
-            let lines = Lines { shape: lens.clone(), axis, real };
+            let mut lines = Lines { shape: lens.clone(), axis, real };
+            if self.kind == Kind::C2r
+                && to.buffer == Buffer::Scratch
+                && halved + 1 == lens.len()
+                && lens[halved] == whole_input[halved]
+            {
+                // It writes the rows' padding too, since a part of a sector costs several times as much as all.
+                (source, lines.shape[halved]) =
+                    (source.cut(halved, lens[halved]), planner.padded_bins(self.shape[halved]));
+            }
             let spare = to.for_work().filter(|_| from.buffer != to.buffer && !shifts[1]);
             planner.dft(match self.cosine() {
                 Some(cosine) => cosine.as_dft(lines, source, sink),
@@ -63,7 +72,7 @@ impl Transform {
         }
         let (mut room, like) = if is_c2r { (self.whole_input_shape(), input) } else { (self.output_shape(), output) };
         if matches!(self.kind, Kind::R2c | Kind::C2r) && halved + 1 == room.len() {
-            room[halved] = padded_bins(self.shape[halved]);
+            room[halved] = planner.padded_bins(self.shape[halved]);
         }
         let reals = if self.cosine().is_some() { 1 } else { 2 };
         Array { reals, ..planner.allocate(Buffer::Scratch, &room, &like.strides) }

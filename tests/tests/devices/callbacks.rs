@@ -5,6 +5,7 @@ use std::time::Duration;
 use fft_kernel::{Buffer, Complex, Convolution, Device, Error, ErrorKind, Norm, Plan, Planner, Transform};
 use fft_oracle::Transform::{C2r, Forward, R2c};
 use fft_oracle::{Complex64, Item, Precision, fftw_error, narrow, poison, relative_error, widen};
+use fft_passes::{Job, Target, Work};
 use fft_tests::kernels::callbacks::*;
 
 use crate::{Suite, add};
@@ -15,6 +16,7 @@ pub fn register(suite: &mut Suite) {
     add! { suite, Both:
         a_window_and_a_power_suit_every_algorithm,
         one_callback_stands_at_both_ends_in_place,
+        each_run_in_slabs_has_its_own_arguments,
         coordinates_are_those_of_the_buffers,
         a_narrower_output_holds_nothing_between_the_axes,
         a_cosine_transform_in_f64_has_a_struct_and_a_wider_output,
@@ -92,6 +94,23 @@ fn one_callback_stands_at_both_ends_in_place(device: &Device) {
     plan.run_in_place_with(&device.stream().unwrap(), &mut data, stepped::with((), 1), stepped::with((), 3)).unwrap();
     let spectrum = along_columns(&Forward.apply(100, &steps(&widen(&input), 100, 1)), 100);
     assert_near(&widen(&data.download().unwrap()), &steps(&spectrum, 100, 3), 4800, 1.0);
+}
+
+fn each_run_in_slabs_has_its_own_arguments(device: &Device) {
+    let (rows, size) = (5, 24_007);
+    let (transform, picks) = (Transform::r2c(&[rows, size]).axes(&[1]), [1; 32]);
+    let job =
+        Job { callbacks: [Some(1); 2], ..Job::new(Work::Transform(transform.clone()), fft_passes::Precision::F32) };
+    assert!(job.passes(Target::of_architecture(90).unwrap(), &picks, true).unwrap().run[1].slabs.follows);
+    let plan: Plan<window::Callback, power::Callback> = Planner::new(device).picks(&picks).plan(&transform).unwrap();
+    let (samples, bins) = (noise::<f32>(rows * size, 1), size / 2 + 1);
+    let [x, ones, mut y] =
+        [&samples, &vec![1.0; size], &poison(rows * bins)].map(|items| device.upload(items).unwrap());
+    for gain in [0.5, 4.0] {
+        plan.run_with(device, &x, &mut y, window::with(&ones, gain), power::with()).unwrap();
+        let scaled = mapped(&widen(&samples), size, |_, _, x| x * f64::from(gain));
+        assert_near(&widen(&y.download().unwrap()), &powers(&R2c.apply(size, &scaled), bins), size, 2.0);
+    }
 }
 
 /// So a shift comes between the callback and the transform, and so does the scale.

@@ -8,7 +8,7 @@ use fft_tests::kernels::ept_lists::*;
 use crate::{Suite, add};
 
 pub fn register(suite: &mut Suite) {
-    add! { suite, Both: tuning_leaves_the_result_of_one_launch, the_fastest_that_agrees_is_kept }
+    add! { suite, Both: tuning_leaves_the_result_of_one_launch, a_panic_in_tuning_loses_nothing, the_fastest_that_agrees_is_kept }
 }
 
 fn tuning_leaves_the_result_of_one_launch(device: &Device) {
@@ -28,11 +28,14 @@ fn tuning_leaves_the_result_of_one_launch(device: &Device) {
         .unwrap();
         assert!(relative_error(&widen(&x.download().unwrap()), &expected) <= 2.0 * error_bound(256, Precision::F32));
     }
+}
 
-    let mut x = device.upload(&input).unwrap();
-    let error = filter::tune(device, &mut x, response.slice(..255).unwrap(), 0.5).unwrap_err();
+fn a_panic_in_tuning_loses_nothing(device: &Device) {
+    let input = narrow::<Complex<f32>>(&Forward.random_rows(256, 5, Precision::F32, 1));
+    let (mut x, too_short) = (device.upload(&input).unwrap(), device.upload(&input[..255]).unwrap());
+    let error = filter::tune(device, &mut x, &too_short, 0.5).unwrap_err();
     assert!(error.kind() == ErrorKind::KernelFault && error.to_string().contains("`filter`"), "{error}");
-    assert_eq!(x.download().unwrap(), input, "a failed tuning loses nothing");
+    assert_eq!(x.download().unwrap(), input);
 }
 
 fn the_fastest_that_agrees_is_kept(device: &Device) {

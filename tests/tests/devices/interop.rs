@@ -15,7 +15,8 @@ use crate::{Suite, add};
 pub fn register(suite: &mut Suite) {
     add!(suite, Gpu: work_is_ordered_with_cudarcs_own, unsuitable_memory_is_refused, a_panic_is_reported);
     add!(suite, Gpu: cudarcs_own_error_is_left_for_it, the_per_thread_stream_is_refused);
-    add!(suite, Gpu: a_graph_replays_a_launch_and_a_plan, a_first_run_is_refused_and_the_capture_goes_on);
+    add!(suite, Gpu: a_graph_replays_a_launch_and_a_plan,
+        a_plan_in_slabs_can_be_captured_though_huge, a_first_run_is_refused_and_the_capture_goes_on);
 }
 
 fn work_is_ordered_with_cudarcs_own(_: &Device) {
@@ -108,6 +109,24 @@ fn a_graph_replays_a_launch_and_a_plan(_: &Device) {
         assert!((error / LEN as f32).sqrt() < 1e-6 * height, "{error}");
     }
     assert!(bystander.download().unwrap().iter().all(|&word| word == 0));
+}
+
+/// On its own it is a graph, which a capture would not take.
+fn a_plan_in_slabs_can_be_captured_though_huge(_: &Device) {
+    const SHAPE: [usize; 3] = [64, 512, 512];
+    let ((theirs, device), len) = (in_a_context_apart(), SHAPE.iter().product());
+    let stream = CudarcStream::new(&device, &theirs).unwrap();
+    let plan = Plan::<Complex<f32>>::new(&device, &Transform::c2c(&SHAPE).axes(&[1, 2])).unwrap();
+    let [mut impulse, mut spectra] = [(); 2].map(|()| device.zeros(len).unwrap());
+    let last = len - len / SHAPE[0];
+    plan.run(&stream, &impulse, &mut spectra).unwrap();
+    theirs.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL).unwrap();
+    plan.run(&stream, &impulse, &mut spectra).unwrap();
+    let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+    let graph = theirs.end_capture(flags).unwrap().unwrap();
+    impulse.slice_mut(last..=last).unwrap().copy_from(&[Complex::ONE]).unwrap();
+    graph.launch().unwrap();
+    assert!(spectra.slice(last..).unwrap().download().unwrap().iter().all(|&z| z == Complex::ONE));
 }
 
 fn a_first_run_is_refused_and_the_capture_goes_on(_: &Device) {
