@@ -50,6 +50,15 @@ to_4096!(c2r_f64(Complex<f64> => f64) (ty = c2r, precision = f64) (|fft, x, _, _
 
 to_16384! {
     convolve(Complex<f32> => Complex<f32>) (dir = both)
+    (|fft, x, filter, _| {
+        let filter = &filter[..Fft::SIZE];
+        fft.inverse(fft.forward(x).map(|k, z| z * filter[k]))
+    })
+    n32768(size = 32768)
+}
+
+to_16384! {
+    convolve_checking_each(Complex<f32> => Complex<f32>) (dir = both)
     (|fft, x, filter, _| fft.inverse(fft.forward(x).map(|k, z| z * filter[k])))
     n32768(size = 32768)
 }
@@ -90,8 +99,10 @@ family! {
 family! {
     repeat_smooth(Complex<f32> => Complex<f32>) (dir = forward)
     (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
-    n100(size = 100) n243(size = 243) n400(size = 400) n625(size = 625) n1000(size = 1000) n1331(size = 1331)
-    n1728(size = 1728) n2401(size = 2401) n6561(size = 6561) n7776(size = 7776)
+    n100(size = 100) n100_r16(size = 100, ffts_per_block = 16) n243(size = 243) n243_r7(size = 243, ffts_per_block = 7)
+    n400(size = 400) n400_r3(size = 400, ffts_per_block = 3) n625(size = 625)
+    n1000_e10(size = 1000, ept = 10) n1000_r5(size = 1000, ffts_per_block = 5) n1331(size = 1331) n1728(size = 1728)
+    n2401(size = 2401) n6561(size = 6561) n7776(size = 7776)
 }
 
 family! {
