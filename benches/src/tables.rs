@@ -98,13 +98,14 @@ fn memory_rows<I: Item, O: Item>(track: &Track, transform: Transform, kernels: &
 pub fn convolution(track: &Track) -> Result<()> {
     const CHECKING_EACH: &str = "fft-kernel, checking each index";
     header("Convolution: time over the copy's", &["N", OURS, CUFFTDX, "cuFFT and a multiply", CHECKING_EACH]);
-    for (ours, checking) in kernels::convolve::ALL.iter().zip(kernels::convolve_checking_each::ALL) {
-        let workload = Workload::convolution(ours.size);
-        let mut entries = entries(track, &workload, &[ours], ["convolve_0_0".into()])?;
-        entries.push(Entry { team: CHECKING_EACH, variant: String::new(), contender: Contender::Ours(checking) });
+    let pairs = by_size(kernels::convolve::ALL).into_iter().zip(by_size(kernels::convolve_checking_each::ALL));
+    for ((size, ours), (_, checking)) in pairs {
+        let workload = Workload::convolution(size);
+        let mut entries = entries(track, &workload, &ours, ["convolve_0_0".into()])?;
+        entries.push(Entry { team: CHECKING_EACH, variant: String::new(), contender: Contender::Ours(checking[0]) });
         let (finishes, times) = against_copy(track, &workload, entries, track.peers.cufft_convolution(&workload)?)?;
         let checking = best(&finishes, CHECKING_EACH).seconds / best(&finishes, COPY).seconds;
-        println!("| {} | {times} | {checking:.2} |", ours.size);
+        println!("| {size} | {times} | {checking:.2} |");
     }
     Ok(())
 }

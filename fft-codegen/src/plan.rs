@@ -237,8 +237,8 @@ impl Plan {
         self.register_cap(self.block_threads())
     }
 
-    /// Whether the inverse should load its twiddles again. Kept from the forward transform, they would take the registers
-    /// that the loads of the code between the two need.
+    /// Whether the inverse should load its twiddles again. Kept from the forward transform, they would take the
+    /// registers that the loads of the code between the two need.
     pub fn reloads_twiddles(&self) -> bool {
         let registers = self.max_registers().unwrap_or(thread_registers(self.block_threads(), 1));
         self.config.dir == Dir::Both && registers <= 2 * self.data_registers()

@@ -41,7 +41,8 @@ impl<R: Real> Lane<R> {
         Self { thread, number: seat.lane, scratch, takes_part: seat.seated, precision: PhantomData }
     }
 
-    /// The same lane, for a transform that shares no twiddle or address with an earlier one, and so holds none until then.
+    /// The same lane, for a transform that shares no twiddle or address with an earlier one, and so holds none until
+    /// then.
     #[inline(always)]
     pub fn afresh(self) -> Self {
         Self { number: self.number | crate::target::unknown_zero(), ..self }

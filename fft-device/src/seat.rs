@@ -14,7 +14,7 @@ pub struct Seating {
 }
 
 impl Seating {
-    /// The launch constants before those of the views: its own two, and [`PREFETCH_CONSTANT`](crate::prefetch::PREFETCH_CONSTANT).
+    /// The launch constants before those of the views: its own two, and the prefetch's.
     pub const CONSTANTS: usize = 3;
 
     #[inline(always)]

@@ -1,4 +1,5 @@
-//! Finds the layers of a pass: runs of its lines that each keep to their own part of memory, as the arrays of a batch do.
+//! Finds the layers of a pass: runs of its lines that each keep to their own part of memory, as the arrays of a batch
+//! do.
 //!
 //! The lines are numbered through some axes. A *level* takes the slowest few of those, and a layer has one coordinate
 //! on each. The proof is in the code itself: every index, less a stride times the layer's number, has a range within

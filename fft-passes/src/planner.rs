@@ -36,7 +36,8 @@ impl Target {
         self.cache_bytes >= 24 << 20
     }
 
-    /// How far ahead of its own rows a block should prefetch, if at all. Twice as far, they are evicted before their use.
+    /// How far ahead of its own rows a block should prefetch, if at all. Twice as far, they are evicted before their
+    /// use.
     pub fn bytes_ahead(self) -> Option<usize> {
         self.has_large_cache().then(|| (self.cache_bytes / 12).min(4 << 20))
     }
@@ -122,7 +123,8 @@ impl<'a> Planner<'a> {
         self.precision.complex_bytes() / 2
     }
 
-    /// Room for a real signal's bins. A long row of them is padded, so that its columns start at whole sectors of memory.
+    /// Room for a real signal's bins. A long row of them is padded, so that its columns start at whole sectors of
+    /// memory.
     pub fn padded_bins(&self, size: usize) -> usize {
         (size / 2 + 1).next_multiple_of(if size < 64 { 1 } else { SECTOR_BYTES / self.precision.complex_bytes() })
     }

@@ -1,4 +1,5 @@
-//! Runs neighbouring passes a slab of their layers at a time, so that each finds the last one's results in the card's cache.
+//! Runs neighbouring passes a slab of their layers at a time, so that each finds the last one's results in the card's
+//! cache.
 
 use std::ops::Range;
 

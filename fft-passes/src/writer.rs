@@ -98,7 +98,8 @@ impl Writer<'_> {
         places.iter().map(|(at, guard)| (source.read)(code, at, *guard)).collect()
     }
 
-    /// Reads one item in each cache line of the lines that are `bytes` later. Lines of the array that share cache lines share this work.
+    /// Reads one item in each cache line of the lines that are `bytes` later. Lines of the array that share cache lines
+    /// share this work.
     fn prefetch(&self, code: &mut Builder, seat: &Seat, bytes: usize, signal: bool, source: &Source) {
         let (len, threads, real) = (self.len(signal), self.block.plan.row_threads, code.precision.complex_bytes() / 2);
         let columns = self.lines.are_columns(&source.strides);

@@ -47,8 +47,8 @@ pub(crate) struct Hints {
     pub uncached_stores: bool,
 }
 
-/// A kernel's parameters are the addresses of these, in this order, and the number of the launch's first block as a `u32`.
-/// Each is an array of reals.
+/// A kernel's parameters are the addresses of these, in this order, and the number of the launch's first block as a
+/// `u32`. Each is an array of reals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Buffer {
     /// The user's, which is never written.

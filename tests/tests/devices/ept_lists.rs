@@ -8,7 +8,11 @@ use fft_tests::kernels::ept_lists::*;
 use crate::{Suite, add};
 
 pub fn register(suite: &mut Suite) {
-    add! { suite, Both: tuning_leaves_the_result_of_one_launch, a_panic_in_tuning_loses_nothing, the_fastest_that_agrees_is_kept }
+    add! { suite, Both:
+        tuning_leaves_the_result_of_one_launch,
+        a_panic_in_tuning_loses_nothing,
+        the_fastest_that_agrees_is_kept,
+    }
 }
 
 fn tuning_leaves_the_result_of_one_launch(device: &Device) {
