@@ -90,27 +90,19 @@ fn halve(graph: &mut Graph, x: &[Complex], twiddle: Twiddle) -> Vec<Complex> {
     [sums, differences].concat()
 }
 
-/// a ± w·turn·b in six FMAs: the difference is 2a − sum.
+/// a ± w·turn·b.
 fn loaded_pair(graph: &mut Graph, a: Complex, b: Complex, w: Complex, turn: Turn) -> (Complex, Complex) {
     let w = graph.rotate(w, turn);
-    let sum = graph.product_add(w, b, a);
-    (sum, graph.scale_add(2.0, a, -sum))
+    graph.plus_and_minus(a, w, b).into()
 }
 
-/// a ± turn·b, with the root factored as cos · (1 + i·tan) so that every multiplication fuses with an addition.
+/// a ± turn·b, so that every multiplication fuses with an addition.
 fn constant_pair(graph: &mut Graph, a: Complex, b: Complex, turn: Turn) -> (Complex, Complex) {
     let (quarters, rest) = turn.quarters();
-    let b = b.quarter_turns(quarters);
-    if rest.is_none() {
-        return (graph.sum(a, b), graph.sum(a, -b));
-    }
-    if graph.is_packed() {
+    if graph.is_packed() && !rest.is_none() {
         // As many packed instructions, and no value on the way that is larger than the results.
-        let root = graph.root(rest);
-        let sum = graph.product_add(root, b, a);
-        return (sum, graph.scale_add(2.0, a, -sum));
+        return graph.plus_and_minus(a, graph.root(rest), b.quarter_turns(quarters)).into();
     }
-    let sheared = graph.scale_add(rest.slope(), b.quarter_turns(3), b);
-    let [cos, _] = rest.parts();
-    (graph.scale_add(cos, sheared, a), graph.scale_add(-cos, sheared, a))
+    let (cos, sheared) = graph.sheared(b, turn);
+    [cos, -cos].map(|cos| graph.scale_add(cos.rounded(), sheared, a)).into()
 }

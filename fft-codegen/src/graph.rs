@@ -7,7 +7,7 @@ use std::ops::Neg;
 
 use crate::options::Precision;
 use crate::program::{Bank, Function, Node, Operand, Source};
-use crate::roots::Turn;
+use crate::roots::{Turn, Wide};
 
 pub(crate) const ZERO: Operand = Operand { source: Source::Const(0), negated: false };
 const ONE: Source = Source::Const(1.0_f64.to_bits());
@@ -179,6 +179,19 @@ impl Graph {
     pub fn rotate(&mut self, z: Complex, turn: Turn) -> Complex {
         let (quarters, rest) = turn.quarters();
         self.product(self.root(rest), z).quarter_turns(quarters)
+    }
+
+    /// a ± w·b in six FMAs: the difference is 2a − sum.
+    pub fn plus_and_minus(&mut self, a: Complex, w: Complex, b: Complex) -> [Complex; 2] {
+        let sum = self.product_add(w, b, a);
+        [sum, self.scale_add(2.0, a, -sum)]
+    }
+
+    /// z · turn as a real factor and a value: the root is cos · (1 + i·tan), and the cosine can fuse with an addition.
+    pub fn sheared(&mut self, z: Complex, turn: Turn) -> (Wide, Complex) {
+        let (quarters, rest) = turn.quarters();
+        let z = z.quarter_turns(quarters);
+        (rest.wide_parts()[0], self.scale_add(rest.slope(), z.quarter_turns(3), z))
     }
 
     pub fn root(&self, turn: Turn) -> Complex {

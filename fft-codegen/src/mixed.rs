@@ -218,6 +218,9 @@ impl Mixed {
 /// next row starts. Two coprime strides give every element its own cell if either is at least the other's count.
 fn interleaved(kept: &[usize], threads: usize, banks: usize) -> Option<Vec<usize>> {
     let &[first, second] = kept else { return None };
+    if first * second > SHORT_ROW {
+        return None;
+    }
     let odd = || (1..=first.max(second) + banks).step_by(2);
     let suits = |&[a, b]: &[usize; 2]| {
         let coprime = primes(a).into_iter().all(|prime| !b.is_multiple_of(prime));
@@ -225,5 +228,5 @@ fn interleaved(kept: &[usize], threads: usize, banks: usize) -> Option<Vec<usize
     };
     let extent = |[a, b]: &[usize; 2]| (first - 1) * a + (second - 1) * b + 1;
     let best = odd().flat_map(|a| odd().map(move |b| [a, b])).filter(suits).min_by_key(extent)?;
-    (first * second <= SHORT_ROW && 3 * extent(&best) <= 4 * first * second).then(|| best.into())
+    (3 * extent(&best) <= 4 * first * second).then(|| best.into())
 }

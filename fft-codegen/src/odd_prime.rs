@@ -59,14 +59,13 @@ fn sum_and_difference(graph: &mut Graph, a: Term, b: Term) -> [Scaled; 2] {
     let whole = |values: [Complex; 2]| values.map(|z| Scaled(Wide::from(1), z));
     match (a, b) {
         (Term::Turned(a, of_a), Term::Turned(b, of_b)) if !graph.is_packed() => {
-            let [Scaled(cos_a, a), Scaled(cos_b, b)] = [(a, of_a), (b, of_b)].map(|(z, turn)| sheared(graph, z, turn));
+            let [(cos_a, a), (cos_b, b)] = [(a, of_a), (b, of_b)].map(|(z, turn)| graph.sheared(z, turn));
             let ratio = (cos_b / cos_a).rounded();
             [ratio, -ratio].map(|ratio| Scaled(cos_a, graph.scale_add(ratio, b, a)))
         }
         (_, Term::Loaded(b, w)) if graph.roomy => {
             let a = a.value(graph);
-            let sum = graph.product_add(w, b, a);
-            whole([sum, graph.scale_add(2.0, a, -sum)])
+            whole(graph.plus_and_minus(a, w, b))
         }
         (Term::Loaded(..), _) if graph.roomy => {
             let [sum, Scaled(one, difference)] = sum_and_difference(graph, b, a);
@@ -77,13 +76,6 @@ fn sum_and_difference(graph: &mut Graph, a: Term, b: Term) -> [Scaled; 2] {
             whole([graph.sum(a, b), graph.sum(a, -b)])
         }
     }
-}
-
-/// z · turn, with the root factored as cos · (1 + i·tan).
-fn sheared(graph: &mut Graph, z: Complex, turn: Turn) -> Scaled {
-    let (quarters, rest) = turn.quarters();
-    let z = z.quarter_turns(quarters);
-    Scaled(rest.wide_parts()[0], graph.scale_add(rest.slope(), z.quarter_turns(3), z))
 }
 
 /// `start`, and the terms' sum over `unit`.

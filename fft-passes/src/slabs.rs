@@ -31,6 +31,11 @@ impl Slabs {
         Self { follows: false, blocks, backwards, lanes: 1 }
     }
 
+    /// How many there are in a pass of `all` blocks.
+    pub fn count(self, all: usize) -> usize {
+        all.div_ceil(self.blocks)
+    }
+
     /// A slab's blocks, among all those of the pass.
     pub fn range(self, slab: usize, all: usize) -> Range<usize> {
         let [start, end] = [slab, slab + 1].map(|slabs| all.min(slabs * self.blocks));

@@ -89,7 +89,7 @@ fn shape(Pass { kernel, options, plan, lines, routes, slabs, .. }: &Pass) -> Pas
         cluster: kernel.cluster,
         shared_bytes: kernel.shared_bytes,
         prefetches: kernel.prefetches(),
-        slabs: kernel.blocks.div_ceil(slabs.blocks),
+        slabs: slabs.count(kernel.blocks),
         slabs_at_once: slabs.lanes,
     }
 }

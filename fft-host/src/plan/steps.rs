@@ -50,7 +50,7 @@ struct Part<'a, Code> {
 fn parts<Code>(steps: &[Step<Code>]) -> Vec<Part<'_, Code>> {
     let (mut parts, mut ends) = (Vec::new(), Vec::new());
     for group in steps.chunk_by(|_, later| later.slabs.follows) {
-        let count = group[0].blocks.div_ceil(group[0].slabs.blocks);
+        let count = group[0].slabs.count(group[0].blocks);
         let mut lanes = vec![ends; group[0].slabs.lanes.min(count)];
         for (slab, lane) in (0..count).zip((0..lanes.len()).cycle()) {
             for Step { code, blocks, slabs } in group {

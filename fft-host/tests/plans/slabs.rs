@@ -8,7 +8,7 @@ use fft_passes::{Convolution, Extent, Job, Passes, Target, Work};
 
 use crate::planner;
 
-fn planned(work: Work, precision: Precision, picks: &[usize]) -> Passes {
+pub fn planned(work: Work, precision: Precision, picks: &[usize]) -> Passes {
     let precision = if precision == Precision::F64 { fft_passes::Precision::F64 } else { fft_passes::Precision::F32 };
     Job::new(work, precision).passes(Target::of_architecture(90).unwrap(), picks, true).unwrap()
 }

@@ -7,9 +7,8 @@ use fft_oracle::Transform::{C2r, Forward, Inverse, R2c};
 use fft_oracle::{Complex64, Item, Precision, fftw_error, narrow, poison, relative_error, widen};
 use fft_passes::Work;
 
-use crate::passes::passes;
 use crate::reference::{Array, coordinates, cosines};
-use crate::slabs::in_slabs;
+use crate::slabs::{in_slabs, planned};
 use crate::{on_both, planner};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -340,8 +339,7 @@ const TUNED: [(Kind, [usize; 2], Precision); 5] = [
 
 in_quarters!(every_candidate_of_a_tuner_is_right, TUNED, |(kind, shape, precision)| {
     let case = Case::new(kind, &shape, &[0, 1]);
-    let planned = if precision == Precision::F64 { fft_passes::Precision::F64 } else { fft_passes::Precision::F32 };
-    let decisions = passes(case.transform(&Default::default()), planned, &[]).decisions;
+    let decisions = planned(Work::Transform(case.transform(&Default::default())), precision, &[]).decisions;
     assert!(decisions.len() >= 4, "{case:?}");
     for (earlier, decision) in decisions.iter().enumerate() {
         for pick in 1..decision.options.len() {
