@@ -133,7 +133,11 @@ pub(crate) fn declared_name(text: &str) -> Option<&str> {
 
 /// The words that are not directives, registers or numbers.
 fn symbols(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter| !is_in_word(letter)).filter(|word| is_symbol(word))
+    words(text).filter(|word| is_symbol(word))
+}
+
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter| !is_in_word(letter))
 }
 
 pub(crate) fn is_symbol(word: &str) -> bool {

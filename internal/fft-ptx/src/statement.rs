@@ -12,7 +12,7 @@ pub(crate) enum Kind {
     /// The `{` of a scope, which has its own registers and labels.
     Open,
     Close,
-    /// A comment that is a kernel's marker, a hole or a gather's size. The parser drops all others.
+    /// A comment that is a kernel's marker, a hole, an optional instruction or a gather's size. The parser drops all others.
     Note,
 }
 
@@ -69,6 +69,17 @@ impl<'a> Statement<'a> {
         let list_end = if text.starts_with(['{', '(']) { text.find(['}', ')']) } else { None }.unwrap_or(0);
         let comma = text[list_end..].find(',').map(|comma| list_end + comma);
         comma.map_or((text, ""), |comma| (text[..comma].trim_end(), &text[comma + 1..]))
+    }
+
+    /// Whether an instruction sets its first operand, and does not read it.
+    pub fn has_result(&self) -> bool {
+        let first = self.first_operand_and_rest().0;
+        match self.name() {
+            "bar" | "barrier" => self.opcode().contains(".red"),
+            "call" => first.starts_with('('),
+            "bra" | "brx" => false,
+            _ => !first.starts_with('['),
+        }
     }
 
     /// All that follows an instruction's opcode.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::error::Result;
 use crate::flow::{link, reached, reversed, split};
-use crate::module::Function;
+use crate::module::{Function, words};
 use crate::statement::{Kind, Statement};
 
 /// The blocks that touch a register.
@@ -84,16 +84,11 @@ fn blocks_in_loops(successors: &[Vec<usize>], predecessors: &[Vec<usize>]) -> Ve
 }
 
 fn results_and_operands<'a>(instruction: &'a Statement) -> (&'a str, &'a str) {
-    let (first, rest) = instruction.first_operand_and_rest();
-    let only_waits = instruction.name().starts_with("bar") && !instruction.opcode().contains(".red");
-    if first.starts_with('[') || only_waits || ["brx", "call"].contains(&instruction.name()) {
-        return ("", instruction.operand_text());
-    }
-    (first, rest)
+    if instruction.has_result() { instruction.first_operand_and_rest() } else { ("", instruction.operand_text()) }
 }
 
 fn registers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '%').filter(|word| word.starts_with('%'))
+    words(text).filter(|word| word.starts_with('%'))
 }
 
 #[cfg(test)]
@@ -121,6 +116,7 @@ mod tests {
     fn other_registers_are_left() {
         let bodies = [
             "mov.b32 %r1, 7; $L: @%p0 bra $M; ld.shared.b32 %r1, [%r0]; $M: @%p1 bra $L; st.global.b32 [%r0], %r1;",
+            "$L: @%p0 ld.shared.b32 %r1_own, [%r0]; @%p1 bra $L; st.global.b32 [%r0], %r1_own;",
             "$L: ld.shared.b32 %r1, [%r0]; @%p1 bra $L; st.global.b32 [%r0], %r1;",
             "@%p0 bra $L; ld.shared.b32 %r1, [%r0]; $L: st.global.b32 [%r0], %r1; @%p1 bra $L;",
             "@%p0 bra $LATER; $BACK: st.global.b32 [%r0], %r1; ret; $LATER: ld.shared.b32 %r1, [%r0]; bra $BACK;",

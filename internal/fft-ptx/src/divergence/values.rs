@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use crate::module::{Function, is_in_word, is_symbol};
+use crate::module::{Function, is_symbol, words};
 use crate::statement::{Kind, Statement};
 
 /// The starts of the special registers that differ between a block's threads, or between two reads.
@@ -84,7 +84,7 @@ impl<'a> Names<'a> {
             Kind::Instruction => return self.of_instruction(statement),
             Kind::Open => self.scopes.push(HashMap::new()),
             Kind::Close => _ = self.scopes.pop(),
-            Kind::Directive => words(&statement.text).for_each(|name| _ = self.declare(self.scopes.len() - 1, name)),
+            Kind::Directive => names(&statement.text).for_each(|name| _ = self.declare(self.scopes.len() - 1, name)),
             Kind::Label | Kind::Note => {}
         }
         Uses::default()
@@ -129,7 +129,7 @@ impl<'a> Names<'a> {
     }
 
     fn numbers(&mut self, text: &'a str) -> Vec<usize> {
-        words(text).map(|name| self.number(name)).collect()
+        names(text).map(|name| self.number(name)).collect()
     }
 
     fn number(&mut self, name: &'a str) -> usize {
@@ -148,6 +148,6 @@ impl<'a> Names<'a> {
 }
 
 /// The registers and symbols.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter| !is_in_word(letter)).filter(|word| word.starts_with('%') || is_symbol(word))
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    words(text).filter(|word| word.starts_with('%') || is_symbol(word))
 }
