@@ -17,7 +17,7 @@ use crate::shape::LaunchShape;
 
 /// One mistake can fill the driver's log, with a line for each instruction that has it.
 const LOG_LINES: usize = 4;
-/// The stack for calls whose depth the driver cannot measure. Its default is 1 KiB, and printing a float takes over 3.
+/// The driver's default stack is 1 KiB, and printing a float takes over 3.
 const CALL_STACK_BYTES: usize = 6 << 10;
 
 /// Where a function is loaded.
@@ -56,15 +56,25 @@ impl Function {
         shape: &LaunchShape,
     ) -> Result<(Self, Usage)> {
         let threads = shape.block_threads();
-        registers::fit(threads, |cap| Self::load(loader, &variant.apply(ptx, threads, cap)?, entry, shape))
+        let (function, usage) =
+            registers::fit(threads, |cap| Self::compile(loader, &variant.apply(ptx, threads, cap)?, entry, shape))?;
+        reserve_stack(loader.context, ptx, usage)?;
+        Ok((function, usage))
     }
 
+    /// For a kernel that is launched as it was built.
     pub fn load(loader: Loader, ptx: &str, entry: &str, shape: &LaunchShape) -> Result<(Self, Usage)> {
+        let (function, usage) = Self::compile(loader, ptx, entry, shape)?;
+        reserve_stack(loader.context, ptx, usage)?;
+        Ok((function, usage))
+    }
+
+    fn compile(loader: Loader, ptx: &str, entry: &str, shape: &LaunchShape) -> Result<(Self, Usage)> {
         use FunctionAttribute::*;
         let malformed = |_| Error::new(ErrorKind::Unsupported, "its PTX is damaged; rebuild it with `cargo clean`");
         let uses_flag = fft_ptx::may_panic(ptx);
         let entry = CString::new(entry).map_err(malformed)?;
-        let module = compile(loader, &CString::new(ptx).map_err(malformed)?)?;
+        let module = load_module(loader, &CString::new(ptx).map_err(malformed)?)?;
         let context = loader.context.clone();
         let mut loaded =
             Self { handle: FunctionHandle::default(), max_threads: 0, max_shared_bytes: 0, module, context };
@@ -87,17 +97,18 @@ impl Function {
             let resident_blocks = blocks.unwrap_or(1).max(1) as usize;
             Ok(Usage { registers: attribute(Registers)?, local_bytes: attribute(LocalBytes)?, resident_blocks })
         })?;
-        if fft_ptx::has_unbounded_stack(ptx)? {
-            reserve_stack(loader.context, usage.local_bytes + CALL_STACK_BYTES)?;
-        }
         Ok((loaded, usage))
     }
 }
 
-/// The limit is the whole context's, so it is never lowered.
-fn reserve_stack(context: &Context, bytes: usize) -> Result<()> {
+/// Makes room for calls whose depth the driver cannot measure. The limit is the whole context's, so it is never lowered.
+fn reserve_stack(context: &Context, ptx: &str, usage: Usage) -> Result<()> {
     const STACK_LIMIT: c_uint = 0;
     static RAISING: Mutex<()> = Mutex::new(());
+    if !fft_ptx::has_unbounded_stack(ptx)? {
+        return Ok(());
+    }
+    let bytes = usage.local_bytes + CALL_STACK_BYTES;
     let _alone = RAISING.lock();
     // SAFETY: the pointer is valid.
     let raised = context.call(|| unsafe {
@@ -127,7 +138,7 @@ pub(super) fn largest_cluster(loader: Loader) -> Result<usize> {
     Ok(loader.context.call(ask).unwrap_or(1).max(1) as usize)
 }
 
-fn compile(loader: Loader, ptx: &CStr) -> Result<Handle> {
+fn load_module(loader: Loader, ptx: &CStr) -> Result<Handle> {
     let mut log = [0_u8; 4096];
     let mut options = [JitOption::ErrorLog, JitOption::ErrorLogBytes];
     let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
