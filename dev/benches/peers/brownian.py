@@ -1,12 +1,13 @@
 """PyTorch's side of the Monte Carlo benchmark: `brownian.py AMPLITUDES PEAKS`, raw float32 and int64.
 
-It writes PEAKS. Then for each number that it reads, it runs that many times, waits, and answers with a line.
+It writes PEAKS, and then serves orders.
 """
 
 import sys
 
 import numpy as np
 import torch
+from orders import serve
 
 PAIRS = 1 << 15
 STEPS = 1024
@@ -26,11 +27,7 @@ def main(amplitudes_file: str, peaks_file: str) -> None:
     # The parts of PyTorch's complex normal numbers each have half the variance.
     amplitudes = torch.from_numpy(np.fromfile(amplitudes_file, dtype=np.float32)).cuda() * 2**0.5
     simulate(amplitudes)[1].long().cpu().numpy().tofile(peaks_file)
-    for line in sys.stdin:
-        for _ in range(int(line)):
-            simulate(amplitudes)
-        torch.cuda.synchronize()
-        print("done", flush=True)
+    serve(lambda: simulate(amplitudes))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """PyTorch's side of the log-mel benchmark: `log_mel.py AUDIO LEVELS`, both raw float32.
 
-It writes LEVELS. Then for each number that it reads, it runs that many times, waits, and answers with a line.
+It writes LEVELS, and then serves orders.
 """
 
 import sys
 
 import numpy as np
 import torch
+from orders import serve
 
 
 def mel_filters() -> torch.Tensor:
@@ -31,11 +32,7 @@ def main(audio_file: str, levels_file: str) -> None:
     audio = torch.from_numpy(np.fromfile(audio_file, dtype=np.float32)).cuda()
     window, filters = torch.hann_window(400, device="cuda"), mel_filters()
     log_mel(audio, window, filters).cpu().numpy().tofile(levels_file)
-    for line in sys.stdin:
-        for _ in range(int(line)):
-            log_mel(audio, window, filters)
-        torch.cuda.synchronize()
-        print("done", flush=True)
+    serve(lambda: log_mel(audio, window, filters))
 
 
 if __name__ == "__main__":

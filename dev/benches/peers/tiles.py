@@ -1,13 +1,13 @@
 """PyTorch's side of a convolution of tiles: `tiles.py INPUT RESULT`, both raw float32.
 
-INPUT has a filter's 64 by 33 complex bins, and then tiles of 64 by 64 that bfloat16 holds. It writes RESULT. Then for each
-number that it reads, it runs that many times, waits, and answers with a line.
+INPUT has a filter's 64 by 33 complex bins, and then tiles of 64 by 64 that bfloat16 holds. It writes RESULT, and then serves orders.
 """
 
 import sys
 
 import numpy as np
 import torch
+from orders import serve
 
 FILTER_REALS = 2 * 64 * 33
 
@@ -22,11 +22,7 @@ def main(input_file: str, result_file: str) -> None:
     bins = torch.view_as_complex(reals[:FILTER_REALS].view(64, 33, 2))
     tiles = reals[FILTER_REALS:].view(-1, 64, 64).bfloat16()
     convolve(tiles, bins).float().cpu().numpy().tofile(result_file)
-    for line in sys.stdin:
-        for _ in range(int(line)):
-            convolve(tiles, bins)
-        torch.cuda.synchronize()
-        print("done", flush=True)
+    serve(lambda: convolve(tiles, bins))
 
 
 if __name__ == "__main__":

@@ -95,9 +95,10 @@ fn race<T: Pod>(
     let folder = tempfile::tempdir()?;
     let files = ["input", "result"].map(|name| folder.path().join(name));
     std::fs::write(&files[0], bytemuck::cast_slice(input))?;
+    std::fs::write(folder.path().join("orders.py"), include_str!("../peers/orders.py"))?;
 
     let mut python = Command::new("python3");
-    python.args(["-c", script]).args(&files).stdin(Stdio::piped()).stdout(Stdio::piped());
+    python.current_dir(&folder).args(["-c", script]).args(&files).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut python = python.spawn().context("cannot start python3")?;
     let (mut orders, answers) = python.stdin.take().zip(python.stdout.take()).context("it has no pipes")?;
     let mut answers = BufReader::new(answers).lines();
