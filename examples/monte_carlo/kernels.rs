@@ -2,7 +2,7 @@
 
 use fft_kernel::prelude::*;
 
-pub const TRIALS: u32 = 1000;
+pub const TRIALS: usize = 1000;
 
 /// Statistics of the crest factor: a signal's peak over its root mean square.
 #[derive(Clone, Copy, Debug, Default)]
@@ -13,22 +13,21 @@ pub struct Statistics {
     pub worst: f32,
 }
 
-/// An angle from −π to π, as a hash of a counter. So it needs no state, and any thread can draw any number.
-pub fn phase(seed: u32, row: usize, trial: u32, bin: usize) -> f32 {
-    let stir = |x: u32| (x ^ x >> 16).wrapping_mul(0x9E37_79B1);
-    let draw = stir(stir(stir(stir(seed) ^ row as u32) ^ (trial << 9 | bin as u32)));
-    stir(draw) as i32 as f32 * (core::f32::consts::PI / 2_147_483_648.0)
+/// A tone's angle, from −π to π.
+pub fn phase(random: Random, trial: usize, bin: usize) -> f32 {
+    (random.uniform::<f32>(bin, trial) - 0.5) * core::f32::consts::TAU
 }
 
 /// Row r sums 4 · (r + 1) tones of random phase, a thousand times. It reads nothing, and writes twelve bytes.
 #[fft_kernel(size = 512, ty = c2r)]
-pub fn crest_factors(fft: Fft, seed: u32, statistics: Output<Statistics, 1>) {
+pub fn crest_factors(fft: Fft, seed: u64, statistics: Output<Statistics, 1>) {
+    let random = Random::new(seed, fft.row());
     let tones = 1..=4 * (fft.row() + 1);
     let mut mean = 0.0;
     let mut squares = 0.0;
     let mut worst = 0.0_f32;
     for trial in 0..TRIALS {
-        let tone = |k| math::fast::cis(phase(seed, fft.row(), trial, k));
+        let tone = |k| math::fast::cis(phase(random, trial, k));
         let signal = fft.inverse(fft.bins(|k| if tones.contains(&k) { tone(k) } else { Complex::ZERO }));
         let crest = signal.map(|_, x| x.abs()).max() / (signal.map(|_, x| x * x).sum() / 512.0).sqrt();
         // Welford's update, which does not cancel.

@@ -19,7 +19,7 @@ use fft_kernel::Device;
 use kernels::Statistics;
 
 const ROWS: usize = 63;
-const SEED: u32 = 1;
+const SEED: u64 = 1;
 
 fn main() -> ExitCode {
     cli::main(run)

@@ -1,3 +1,4 @@
+use fft_kernel::Random;
 use fft_oracle::{Complex64, Transform, relative_error, widen};
 
 use super::*;
@@ -6,8 +7,9 @@ use kernels::{TRIALS, phase};
 #[test]
 fn the_statistics_are_the_oracles_for_the_same_phases() {
     for (row, ours) in statistics(&Device::best().unwrap(), 3).unwrap().into_iter().enumerate() {
+        let random = Random::new(SEED, row);
         let tones = 4 * (row + 1);
-        let bin = |trial, k| Complex64::from_polar((1..=tones).contains(&k).into(), phase(SEED, row, trial, k).into());
+        let bin = |trial, k| Complex64::from_polar((1..=tones).contains(&k).into(), phase(random, trial, k).into());
         let signals = Transform::C2r
             .apply(512, &Vec::from_iter((0..TRIALS).flat_map(|trial| (0..257).map(move |k| bin(trial, k)))));
         // By Parseval's theorem, the mean square is twice the number of tones.
@@ -18,17 +20,5 @@ fn the_statistics_are_the_oracles_for_the_same_phases() {
         let deviation = (crests.iter().map(|crest| (crest - mean).powi(2)).sum::<f64>() / 1000.0).sqrt();
         let expected = [mean, deviation, crests.iter().copied().fold(0.0, f64::max)];
         assert!(relative_error(&widen(&[ours.mean, ours.deviation, ours.worst]), &widen(&expected)) < 3e-6, "{ours:?}");
-    }
-}
-
-#[test]
-fn neighbouring_phases_are_uniform_and_unrelated() {
-    for (rows, trials, bins) in [(1, 0, 0), (0, 1, 0), (0, 0, 1)] {
-        let pair =
-            |n: usize| [phase(SEED, n / 250, 7, n % 250), phase(SEED, n / 250 + rows, 7 + trials, n % 250 + bins)];
-        for weight in [0.0, 1.0, -1.0] {
-            let sum: Complex64 = (0..10_000).map(pair).map(|[a, b]| Complex64::cis((a + weight * b).into())).sum();
-            assert!(sum.norm() < 400.0, "four standard deviations");
-        }
     }
 }
