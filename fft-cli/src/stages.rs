@@ -1,5 +1,7 @@
 //! What each stage of a block's transform costs.
 
+use std::collections::HashSet;
+
 use fft_codegen::program::{Address, Stage, Step};
 use fft_codegen::{Plan, Program};
 use fft_target::hardware::{BANK_BYTES, TRANSACTION_BYTES};
@@ -25,7 +27,7 @@ pub struct StageCosts {
 
 impl Explained {
     pub fn new(title: String, plan: &Plan) -> Self {
-        let program = Program::new(plan);
+        let program = Program::outline(plan);
         let resources = format!(
             "algorithm: {:?}; radices: {:?}; ept: {}; threads a row: {}; rows a block: {}; blocks a row: {}\n\
              threads a block: {}; shared bytes: {}; complex values a thread: {}; twiddles: {}",
@@ -54,7 +56,10 @@ fn costs(plan: &Plan, program: &Program, stage: &Stage) -> StageCosts {
             Step::Barrier | Step::Arrive | Step::ClusterBarrier => costs.barriers += 1,
             Step::Write(_, addresses) | Step::Read(_, _, addresses) => {
                 costs.accesses += addresses.len();
-                costs.turns = addresses.iter().map(|address| turns(plan, address)).fold(costs.turns, usize::max);
+                // Another offset only turns the banks round.
+                let mut patterns = HashSet::new();
+                let distinct = addresses.iter().filter(|cell| patterns.insert((&cell.base, cell.lanes, &cell.block)));
+                costs.turns = distinct.map(|address| turns(plan, address)).fold(costs.turns, usize::max);
             }
             &Step::Apply(function) => costs.operations += program.functions[function].nodes.len(),
             Step::Wait | Step::Twiddles(_) => {}

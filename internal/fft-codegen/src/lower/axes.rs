@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use fft_target::{Norm, Precision};
 
-use super::lowering::Lowering;
+use super::lowering::{Filters, Lowering};
 use super::placement::Placement;
 use super::rounds::Rounds;
 use super::row;
@@ -17,8 +17,9 @@ use crate::planning::plan::Plan;
 use crate::planning::recipe::Algorithm;
 use crate::program::{Program, RegisterSet, Stage, Step};
 
-pub(super) fn program(plan: &Plan) -> Program {
-    let mut tile = Tile { lowering: Lowering::new(plan), plan, lines: HashMap::new(), norm: Norm::None, start: 0 };
+pub(super) fn program(plan: &Plan, filters: Filters) -> Program {
+    let mut tile =
+        Tile { lowering: Lowering::new(plan, filters), plan, lines: HashMap::new(), norm: Norm::None, start: 0 };
     let forward = plan.has_forward().then(|| tile.direction(Norm::Forward, Tile::forward));
     let inverse = plan.has_inverse().then(|| tile.direction(Norm::Backward, Tile::inverse));
     Program { forward, inverse, ..tile.lowering.program }
@@ -179,7 +180,7 @@ impl<'a> Tile<'a> {
         let scales_itself = plan.config.is_real() && config.precision == Precision::F16;
         plan.config.norm = if scales_itself { config.norm } else { self.norm };
         let lowered = self.lines.entry((axis, plan.config.norm)).or_insert_with(|| {
-            let program = row::program(&plan);
+            let program = row::program(&plan, self.lowering.filters);
             Rc::new(Line { axis, table: self.lowering.table(program.twiddles.iter().copied()), program })
         });
         lowered.clone()

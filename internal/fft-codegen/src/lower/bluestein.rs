@@ -32,8 +32,11 @@ impl Lowering<'_> {
         let there = self.fft(Operands::Padded(inputs.div_ceil(threads)), scale / loan);
 
         let summary = "Multiplies by the chirp's spectrum, and swaps parts, so that the next FFT is an inverse one.";
-        let spectrum =
-            || filter([inputs, outputs], plan.fft_length).into_iter().map(|z| z.map(|part| part * loan)).collect();
+        let filters = self.filters;
+        let spectrum = || {
+            let entries = filters.entries(plan.fft_length, || filter([inputs, outputs], plan.fft_length));
+            entries.into_iter().map(|z| z.map(|part| part * loan)).collect()
+        };
         let middle = self.product(&name("filter"), summary, spectrum, |graph, _, z, h| graph.product(h, z).swapped());
         // A power of two has few twiddles.
         let back = self.fft(if plan.fft_length.is_power_of_two() { Operands::Complex } else { Operands::Again }, 1.0);

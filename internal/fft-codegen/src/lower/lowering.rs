@@ -10,8 +10,25 @@ use crate::program::{Address, Function, Program, RegisterSet, Stage, Step};
 /// With fewer beside its values, a thread may spill for a temporary or two.
 const ROOMY_REGISTERS: usize = 36;
 
+/// What a program's table holds for the filter of a convolution.
+#[derive(Clone, Copy)]
+pub(super) enum Filters {
+    Computed,
+    Zeros,
+}
+
+impl Filters {
+    pub fn entries(self, len: usize, compute: impl FnOnce() -> Vec<[f64; 2]>) -> Vec<[f64; 2]> {
+        match self {
+            Self::Computed => compute(),
+            Self::Zeros => vec![[0.0; 2]; len],
+        }
+    }
+}
+
 pub(super) struct Lowering<'a> {
     pub plan: &'a Plan,
+    pub filters: Filters,
     /// The stages of the direction that is being lowered.
     pub fft: &'a Factoring,
     pub program: Program,
@@ -20,8 +37,8 @@ pub(super) struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
-        Self { plan, fft: &plan.fft, program: Program::default(), weight_loads: None }
+    pub fn new(plan: &'a Plan, filters: Filters) -> Self {
+        Self { plan, filters, fft: &plan.fft, program: Program::default(), weight_loads: None }
     }
 
     /// Sends the values through shared memory into `set`. It follows [`Self::make_way`].

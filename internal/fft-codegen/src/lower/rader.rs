@@ -43,7 +43,8 @@ impl Lowering<'_> {
         if let Some(shared) = self.stage_named(name) {
             return shared;
         }
-        let (loads, slots) = self.table_in_order(filter(self.plan.points()));
+        let (loads, slots) =
+            self.table_in_order(self.filters.entries(self.plan.fft_length, || filter(self.plan.points())));
         let parts = 0..self.plan.value_parts;
         let first = self.plan.spare_cell();
         let spare = |part| vec![Address { lanes: Some(1), ..Address::new(Index::Const(0), first + part) }];

@@ -6,15 +6,15 @@
 use fft_target::{Layout, Norm};
 
 use super::fft::Operands;
-use super::lowering::Lowering;
+use super::lowering::{Filters, Lowering};
 use crate::planning::cluster::Cluster;
 use crate::planning::mirror::Mirrored;
 use crate::planning::plan::Plan;
 use crate::planning::recipe::Algorithm;
 use crate::program::{Program, RegisterSet, Step};
 
-pub(super) fn program(plan: &Plan) -> Program {
-    let mut lowering = Lowering::new(plan);
+pub(super) fn program(plan: &Plan, filters: Filters) -> Program {
+    let mut lowering = Lowering::new(plan, filters);
     let forward = plan.has_forward().then(|| lowering.forward());
     let inverse = plan.has_inverse().then(|| lowering.inverse());
     Program { forward, inverse, ..lowering.program }
