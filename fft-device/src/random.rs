@@ -32,13 +32,24 @@ impl Random {
     /// A number from 0 up to but not including 1. A complex one has two.
     #[inline(always)]
     pub fn uniform<T: Drawn>(self, item: usize, draw: usize) -> T {
-        T::uniform(self.words(UNIFORM_STREAM, item, draw))
+        T::uniform(self.words_of_number(UNIFORM_STREAM, item, draw))
     }
 
     /// A normal number of mean 0 and variance 1. A complex one has two that are independent, each of variance 1.
     #[inline(always)]
     pub fn normal<T: Drawn>(self, item: usize, draw: usize) -> T {
-        T::normal(self.words(NORMAL_STREAM, item, draw))
+        T::normal(self.words_of_number(NORMAL_STREAM, item, draw))
+    }
+
+    /// An `f32` needs only the first two words, so two items share each result of Philox.
+    #[inline(always)]
+    fn words_of_number(self, stream: u64, item: usize, draw: usize) -> [u32; 4] {
+        let half = |stream| {
+            let [a, b, c, d] = self.words(stream, item & !SHARING_DISTANCE, draw);
+            if item & SHARING_DISTANCE == 0 { [a, b] } else { [c, d] }
+        };
+        let ([a, b], [c, d]) = (half(stream), half(stream.swap_bytes()));
+        [a, b, c, d]
     }
 
     /// The counter has room for 32 bits of the item and of the draw. Their upper bits move the key, far from near seeds.
@@ -49,6 +60,9 @@ impl Random {
         philox([item as u32, draw as u32, self.row as u32, (self.row >> 32) as u32], [key as u32, (key >> 32) as u32])
     }
 }
+
+/// At most powers of two from 512 up, one thread has both of two items that are this far apart.
+const SHARING_DISTANCE: usize = 256;
 
 // The fractions of √2 and √3: any constants would do that lie far from the seeds that people choose.
 const UNIFORM_STREAM: u64 = 0x6A09_E667_F3BC_C908;

@@ -94,6 +94,7 @@ fn neighbours_parts_and_methods_are_independent() {
         [1, 0, 0, 0],
         [0, 1, 0, 0],
         [0, 0, 1, 0],
+        [0, 0, 256, 0],
         [0, 0, 0, 1],
         [0, 1 << 32, 0, 0],
         [0, 0, 1 << 32, 0],
@@ -114,7 +115,10 @@ fn neighbours_parts_and_methods_are_independent() {
 fn normal_numbers_are_box_and_mullers_to_rounding() {
     const NORMAL_STREAM: u64 = 0xBB67_AE85_84CA_A73B;
     for item in 0..100_000 {
-        let [a, b, c, d] = Random::new(9 ^ NORMAL_STREAM, 2).bits(item, 0).map(|word| f64::from(word) / 2_f64.powi(32));
+        let [[a, b], [c, d]] = [NORMAL_STREAM, NORMAL_STREAM.swap_bytes()].map(|stream| {
+            let words = Random::new(9 ^ stream, 2).bits(item & !256, 0);
+            [0, 1].map(|word| f64::from(words[item / 256 % 2 * 2 + word]) / 2_f64.powi(32))
+        });
         let exact = |radius: f64, turns: f64| {
             let (sin, cos) = (TAU * turns).sin_cos();
             Complex::new(cos, sin) * (-2.0 * radius.ln()).sqrt()

@@ -19,4 +19,14 @@ macro_rules! instructions {
     )*};
 }
 
-instructions!(sin: "sin", cos: "cos", exp2: "ex2", log2: "lg2", sqrt: "sqrt");
+instructions!(sin: "sin", cos: "cos", exp2: "ex2", log2: "lg2", sqrt: "sqrt", reciprocal_root: "rsqrt");
+
+/// The correctly rounded root of a finite number from 2⁻¹⁰⁰ up, by one of Newton's steps. A GPU's own has a branch for
+/// the other numbers, across which it would not overlap a thread's items.
+#[inline(always)]
+pub fn root_in_range(x: f32) -> f32 {
+    use super::Float;
+    let reciprocal = reciprocal_root(x);
+    let root = x * reciprocal;
+    f32::fused(f32::fused(-root, root, x), 0.5 * reciprocal, root)
+}
