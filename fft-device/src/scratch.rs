@@ -60,6 +60,15 @@ pub(crate) struct Scratch<T, K> {
     items: PhantomData<(T, K)>,
 }
 
+// `derive` would ask the same of `K`.
+impl<T, K> Clone for Scratch<T, K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, K> Copy for Scratch<T, K> {}
+
 impl<T: Pod, K: Description> Scratch<T, K> {
     /// The share is aligned only for the transform's cells.
     const SLACK: usize = wide_align::<T>().saturating_sub(K::CELL_BYTES);

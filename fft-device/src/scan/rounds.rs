@@ -1,41 +1,24 @@
-//! Combining a row's items in their order.
+//! A scan of the items where they lie.
 //!
 //! Items lie in *rounds*: one item, or one pair, for each lane. Within a round, each *run* of lanes that share a warp
-//! is scanned by doubling steps (Kogge–Stone), and the runs' totals one after another. A carry joins the rounds. That
-//! tree depends on the plan alone, so the bits are the same on every device and however the threads are seated.
+//! is scanned by doubling steps (Kogge–Stone), and the runs' totals one after another. A carry joins the rounds.
 
 use bytemuck::Pod;
 
 use crate::array::Array;
-use crate::closure::SyncClosure;
 use crate::description::{Description, Shape};
 use crate::fragment::Fragment;
-use crate::numbering::Numbering;
-use crate::scratch::{Passable, Scratch, block_lanes, warp_run};
+use crate::scratch::{Scratch, block_lanes, warp_run};
 use crate::shape::below;
 use crate::thread::shuffle;
 
-impl<T: Copy, S: Shape, N: Numbering> Fragment<T, S, N> {
-    /// The inclusive scan: item n becomes `combine` of items 0 to n, as in `steps.scan(|a, b| a + b)`.
-    ///
-    /// `combine` must be associative. Its first argument always stands for earlier items than its second. A tile is
-    /// scanned in C order.
-    #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    #[rustfmt::skip]
-    pub fn scan(self, combine: impl Fn(T, T) -> T + SyncClosure) -> Self where T: Passable {
-        let scan = Scan { row: self.numbered(), scratch: Scratch::of_lanes(self.fft), combine };
-        self.fft.in_closure(|| scan.run()).numbered()
-    }
-
-    /// `combine` of all the row's items, in their order. It must be associative.
-    #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    #[rustfmt::skip]
-    pub fn reduce(self, combine: impl Fn(T, T) -> T + SyncClosure) -> T where T: Passable {
-        const { assert!(S::LEN > 0, "`reduce` needs a row with an item") };
-        self.scan(combine).numbered::<usize>().get(S::LEN - 1)
-    }
+#[inline(always)]
+pub(super) fn scan<T: Pod, S: Shape>(
+    row: Fragment<T, S>,
+    scratch: Scratch<T, S::Of>,
+    combine: impl Fn(T, T) -> T,
+) -> Fragment<T, S> {
+    Scan { row, scratch, combine }.run()
 }
 
 /// A value for each round.
