@@ -4,7 +4,7 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
 use crate::array::Array;
 use crate::closure::SyncClosure;
@@ -16,7 +16,6 @@ use crate::scratch::{Passable, Scratch};
 use crate::shape::used_slots;
 use crate::target::Thread;
 use crate::transfer::for_slots;
-use crate::weight::Weight;
 
 /// The items of one number in all rows of a group, during a [`Fragment::across`].
 pub struct Group<T, K> {
@@ -52,29 +51,6 @@ impl<K: Description, N> Fft<K, N> {
 }
 
 impl<T: Copy, S: Shape, N: Numbering> Fragment<T, S, N> {
-    /// Gives row `to` of the group the sum over `from` of `weights[to * GROUP + from]` times row `from`.
-    ///
-    /// # Panics
-    /// If there are not `GROUP`² weights.
-    #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    #[rustfmt::skip]
-    pub fn mix<W: Weight<T>>(self, weights: &[W]) -> Fragment<W::Product, S, N> where T: Passable {
-        let members = S::Of::GROUP;
-        let count = weights.len();
-        assert!(count == members * members, "`mix` needs {members} × {members} weights, and has {count}");
-        let own_weights = &weights[self.fft.member() * members..][..members];
-        let mut totals = <S::Of as Description>::Slots::build(|_| W::Total::zeroed());
-        self.meet(|piece| {
-            for (from, weight) in own_weights.iter().enumerate() {
-                piece.for_slots(|slot, group| {
-                    totals.as_mut()[slot] = weight.add_product(group.get(from), totals.as_ref()[slot]);
-                });
-            }
-        });
-        Fragment::build(self.fft, |slot| W::rounded(totals.as_ref()[slot]))
-    }
-
     /// Makes each item anew, from its number and the items of that number in all rows of the group.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
@@ -95,7 +71,7 @@ impl<T: Copy, S: Shape, N: Numbering> Fragment<T, S, N> {
     /// Calls `read` while each piece of the group's rows is in shared memory.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    fn meet(self, mut read: impl FnMut(&Piece<T, S>))
+    pub(crate) fn meet(self, mut read: impl FnMut(&Piece<T, S>))
     where
         T: Pod,
     {
@@ -108,14 +84,18 @@ impl<T: Copy, S: Shape, N: Numbering> Fragment<T, S, N> {
         }
         let scratch = Scratch::<T, S::Of>::new(self.fft);
         scratch.barrier();
-        for number in 0..used_slots::<S>().div_ceil(Piece::<T, S>::SLOTS.max(1)) {
+        // Unrolled, since a piece's slots are registers.
+        <S::Of as Description>::Slots::build(|number| {
+            if number * Piece::<T, S>::SLOTS >= used_slots::<S>() {
+                return;
+            }
             let piece = Piece { fft: self.fft, thread: scratch.thread, number, items: PhantomData };
             // SAFETY: the slot's item is in the row, and the scratch holds the piece.
             piece.for_slots(|slot, group| unsafe { scratch.write(group.index, [self.get_unchecked(slot)]) });
             wait_for_the_group(scratch.thread);
             read(&piece);
             wait_for_the_group(scratch.thread);
-        }
+        });
     }
 }
 
@@ -126,7 +106,7 @@ fn wait_for_the_group(thread: Thread) {
 }
 
 /// As many slots as a row's share holds at once.
-struct Piece<T, S: Shape> {
+pub(crate) struct Piece<T, S: Shape> {
     fft: Fft<S::Of>,
     thread: Thread,
     number: usize,
@@ -137,7 +117,7 @@ impl<T: Pod, S: Shape> Piece<T, S> {
     const SLOTS: usize = if Scratch::<T, S::Of>::holds(1) { Scratch::<T, S::Of>::LEAST_LEN / S::Of::STRIDE } else { 0 };
 
     #[inline(always)]
-    fn for_slots(&self, mut visit: impl FnMut(usize, &Group<T, S::Of>)) {
+    pub fn for_slots(&self, mut visit: impl FnMut(usize, &Group<T, S::Of>)) {
         let seat = self.fft.seat;
         let slots = Self::SLOTS.max(1);
         for_slots::<S>(seat.lane, |slot| {

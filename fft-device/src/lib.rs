@@ -41,7 +41,7 @@ mod packed;
 mod pick;
 mod prefetch;
 mod print;
-mod project;
+mod product;
 mod random;
 mod reduce;
 mod registers;
@@ -62,7 +62,6 @@ mod thread_fft;
 mod tile_transfer;
 mod transfer;
 mod transforms;
-mod weight;
 mod window;
 
 pub use block_fft::BlockFft;
@@ -78,6 +77,7 @@ pub use num_complex::Complex;
 pub use numbering::Numbering;
 pub use outputs::{OutputRow, Outputs};
 pub use overlap_add::OverlapAdd;
+pub use product::Weight;
 pub use random::{Drawn, Random};
 pub use rows::{InOut, Input, Output};
 pub use scalar::DeviceCopy;
@@ -86,7 +86,6 @@ pub use shared::Shared;
 pub use sum::Sum;
 pub use thread::Thread;
 pub use thread_fft::ThreadFft;
-pub use weight::Weight;
 pub use window::Window;
 
 /// What generated code and the host crate need.
@@ -116,6 +115,7 @@ pub mod internal {
     pub use crate::scalar::{Gpu, fma, plain_data};
     pub use crate::seat::Seating;
     pub use crate::sum::{MERGE_FAN_IN, Summing};
+    pub use crate::target::TENSOR_CONSTANT;
 }
 
 mod sealed {

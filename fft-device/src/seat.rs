@@ -28,8 +28,8 @@ impl Seating {
     pub const PITCH_CONSTANT: usize = 1;
     /// The launch constant for `parts`.
     pub const PARTS_CONSTANT: usize = 3;
-    /// The launch constants before those of the views: its own three, and the prefetch's.
-    pub const CONSTANTS: usize = 4;
+    /// The launch constants before those of the views: its own three, the prefetch's and the tensor cores'.
+    pub const CONSTANTS: usize = 5;
 
     #[inline(always)]
     pub(crate) fn of_launch<K: Description>(self) -> Self {
@@ -117,6 +117,10 @@ impl Seat {
                 }
             }
         };
+        // LLVM forgets an assumption before it has compared the numbers of a thread's items, and keeps a mask.
+        if const { K::STRIDE.is_power_of_two() } {
+            return Self { lane: seat.lane % K::STRIDE as u32, ..seat };
+        }
         // SAFETY: the caller's duty.
         unsafe { core::hint::assert_unchecked((seat.lane as usize) < K::STRIDE) };
         seat

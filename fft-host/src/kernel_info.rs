@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use fft_target::hardware::MAX_BLOCK_THREADS;
 
+use fft_target::hardware::{Hardware, TENSOR_CORE_ROWS};
+
 use crate::error::Result;
 pub use crate::ptx::Ptx;
 use crate::shape::LaunchShape;
@@ -225,6 +227,12 @@ impl KernelInfo {
     #[inline]
     pub(crate) fn rows_are_independent(&self) -> Option<bool> {
         *self.rows_are_independent.get_or_init(|| self.ptx().ok().map(fft_ptx::rows_are_independent))
+    }
+
+    /// The set of products that it gives to a card's tensor cores. They need a group whose rows stay in step.
+    pub(crate) fn tensor_products(&self, card: Hardware) -> u32 {
+        let is_able = self.group() >= TENSOR_CORE_ROWS && self.rows_are_independent() == Some(false);
+        if is_able { card.tensor_products() } else { 0 }
     }
 
     /// The bytes of a row that its gathers need in a variant in parts, which only the PTX tells.

@@ -10,7 +10,7 @@ use fft_tests::case::Case;
 use fft_tests::kernels::matrix::{CASES, cards};
 use fft_tests::kernels::{
     along, branches, callbacks, clusters, collectives, faulty, fused, groups, half, hand_written, maths, outputs,
-    pitfalls, several, tiles, totals, views,
+    pitfalls, products, several, tiles, totals, views,
 };
 use rayon::prelude::*;
 
@@ -89,7 +89,6 @@ fn each_kind_of_kernel_assembles_for_each_architecture() {
         &clusters::gather_samples::INFO,
         &tiles::prime::INFO,
         &tiles::real_cluster::INFO,
-        &groups::mix_f16::INFO,
     ];
     [75, 80, 86, 87, 89, 90, 100, 120].into_par_iter().for_each(|architecture| {
         let name = format!("sm_{architecture}");
@@ -101,6 +100,28 @@ fn each_kind_of_kernel_assembles_for_each_architecture() {
         let job = Job::transform(Transform::r2c(&[3, 65536]), Precision::F32);
         for kernel in kernels_of(&job, architecture, &[]).run {
             assemble_text(&job.to_string(), &print::ptx(&kernel), &name);
+        }
+    });
+}
+
+#[test]
+fn products_use_the_tensor_cores_that_a_card_has() {
+    use products::*;
+    let kernels = [
+        (&mix_f16::INFO, 75),
+        (&project_f16::INFO, 75),
+        (&mix_real::INFO, 80),
+        (&mix_f64::INFO, 80),
+        (&project_16::INFO, 80),
+        (&project_f64::INFO, 80),
+    ];
+    [75, 80, 90, 120].into_par_iter().for_each(|sm| {
+        for (kernel, oldest) in kernels {
+            assert!(kernel.ptx().unwrap().contains(".target sm_75"), "as built, it runs on every card");
+            let specialization = fft_ptx::Specialization { sm: Some(sm), ..Default::default() };
+            let ptx = specialization.apply(kernel.ptx().unwrap()).unwrap();
+            assert_eq!(ptx.contains("\tmma.sync"), sm >= oldest, "{} on sm_{sm}", kernel.name());
+            assemble_text(kernel.name(), &ptx, &format!("sm_{sm}"));
         }
     });
 }
@@ -148,7 +169,7 @@ fn fused_code_stays_in_registers() {
         &several::upsample::INFO,
         &several::volume::INFO,
         &groups::beamform::INFO,
-        &groups::project_real::INFO,
+        &products::project_real::INFO,
     ];
     for (kernel, architecture) in kernels.into_iter().flat_map(|kernel| [(kernel, "sm_75"), (kernel, "sm_90")]) {
         let report = assemble(kernel, architecture);

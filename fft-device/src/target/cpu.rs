@@ -64,6 +64,8 @@ pub struct Context<'a> {
     pub shared_base: u32,
     /// The length of a block's.
     pub shared_bytes: u32,
+    /// The set of products that the launch gives to tensor cores.
+    pub tensor_products: u32,
     /// Whether to call [`Scheduler::check`].
     pub checking: bool,
     /// What runs it.
@@ -123,6 +125,8 @@ impl Thread {
         shared_base: u32,
         /// The length of the block's shared memory.
         shared_bytes: u32,
+        /// The set of products that the launch gives to tensor cores.
+        tensor_products: u32,
     }
 
     /// The same thread, with faults blamed on the caller's line.
@@ -163,6 +167,12 @@ impl Thread {
     #[inline]
     pub fn block_any(self, condition: bool) -> bool {
         self.context().scheduler.any(condition, self.site)
+    }
+
+    /// [`Self::block_any`], in code that a launch runs only if its rows stay in step.
+    #[inline]
+    pub fn vote_in_step(self, condition: bool) -> bool {
+        self.block_any(condition)
     }
 
     /// Waits for the warp's threads.

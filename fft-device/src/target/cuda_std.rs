@@ -96,6 +96,18 @@ impl Thread {
         thread::sync_threads_or(condition.into()) != 0
     }
 
+    /// [`Self::block_any`], in code that a launch runs only if its rows stay in step.
+    #[inline(always)]
+    pub fn vote_in_step(self, condition: bool) -> bool {
+        self.block_any(condition)
+    }
+
+    /// This target gives no products to tensor cores.
+    #[inline(always)]
+    pub fn tensor_products(self) -> u32 {
+        0
+    }
+
     /// Waits for the warp's threads.
     #[inline(always)]
     pub fn warp_barrier(self) {

@@ -16,6 +16,10 @@ mod halves;
 #[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "approximate_portable.rs")]
 pub(crate) mod approximate;
 
+#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "tensor_ptx.rs")]
+#[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "tensor_portable.rs")]
+pub(crate) mod tensor;
+
 #[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
 pub mod callback_ptx;
 #[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
@@ -23,10 +27,26 @@ mod intrinsics;
 #[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
 mod runtime_ptx;
 
+/// The larger and the smaller of two numbers as a GPU's instructions give them, for which −0 is below 0.
+pub(crate) mod extremes {
+    #[inline(always)]
+    pub fn larger(a: f32, b: f32) -> f32 {
+        if cfg!(target_arch = "nvptx64") || a != b { a.max(b) } else { f32::from_bits(a.to_bits() & b.to_bits()) }
+    }
+
+    #[inline(always)]
+    pub fn smaller(a: f32, b: f32) -> f32 {
+        if cfg!(target_arch = "nvptx64") || a != b { a.min(b) } else { f32::from_bits(a.to_bits() | b.to_bits()) }
+    }
+}
+
 pub use current::*;
 pub(crate) use halves::*;
 
 use core::ops::{Add, Div, Mul, Sub};
+
+/// The launch constant with the set of products that go to tensor cores.
+pub const TENSOR_CONSTANT: usize = 4;
 
 /// A row that a kernel gathers from.
 pub trait Gathered {

@@ -27,6 +27,27 @@ macro_rules! special_registers {
     )*};
 }
 
+macro_rules! votes {
+    ($(#[$doc:meta] $name:ident: $vote:literal,)*) => {$(
+        #[$doc]
+        #[inline(always)]
+        pub fn $name(self, condition: bool) -> bool {
+            let any: u32;
+            // SAFETY: a barrier touches no memory. Without `.aligned`, it is right even if LLVM duplicates it.
+            unsafe {
+                asm!(
+                    concat!("{{ .reg .pred %own, ", $vote, "; setp.ne.u32 %own, {1}, 0;"),
+                    concat!("barrier.red.or.pred ", $vote, ", 0, %own; selp.u32 {0}, 1, 0, ", $vote, "; }}"),
+                    out(reg32) any,
+                    in(reg32) u32::from(condition),
+                    options(nostack)
+                )
+            };
+            any != 0
+        }
+    )*};
+}
+
 /// Runs `$access` on each of the widest chunks that a `T` is made of, with the instruction's type and operands.
 macro_rules! for_chunks {
     ($access:ident $arguments:tt) => {
@@ -145,21 +166,17 @@ impl Thread {
         intrinsics::block_barrier(0);
     }
 
-    /// Waits for the block, and tells whether any of its threads passed true.
+    votes! {
+        /// Waits for the block, and tells whether any of its threads passed true.
+        block_any: "%vote",
+        /// [`Self::block_any`], in code that a launch runs only if its rows stay in step. fft-ptx knows it by its register.
+        vote_in_step: "%in_step",
+    }
+
+    /// The set of products that the launch gives to tensor cores.
     #[inline(always)]
-    pub fn block_any(self, condition: bool) -> bool {
-        let any: u32;
-        // SAFETY: a barrier touches no memory. Without `.aligned`, it is right even if LLVM duplicates it.
-        unsafe {
-            asm!(
-                "{{ .reg .pred %own, %vote; setp.ne.u32 %own, {1}, 0;",
-                "barrier.red.or.pred %vote, 0, %own; selp.u32 {0}, 1, 0, %vote; }}",
-                out(reg32) any,
-                in(reg32) u32::from(condition),
-                options(nostack)
-            )
-        };
-        any != 0
+    pub fn tensor_products(self) -> u32 {
+        launch_constant::<{ super::TENSOR_CONSTANT }>(0)
     }
 
     /// Waits for the warp's threads that have not exited.

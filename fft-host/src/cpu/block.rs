@@ -23,6 +23,8 @@ pub(crate) struct Grid {
     /// Blocks that run together, with their threads in step. They are neighbours along x.
     pub cluster: usize,
     pub pace: Pace,
+    /// The set of products that the kernel gives to tensor cores.
+    pub tensor_products: u32,
 }
 
 pub(super) type Body<'a> = &'a (dyn Fn(Thread) + Sync);
@@ -104,6 +106,7 @@ impl<'a> Block<'a> {
                         shared,
                         shared_base,
                         shared_bytes,
+                        tensor_products: grid.tensor_products,
                         checking,
                         scheduler,
                     };

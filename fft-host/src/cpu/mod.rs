@@ -82,7 +82,12 @@ mod tests {
 
     /// The fault, if any, of one block of two warps.
     fn fault(checking: bool, body: impl Fn(Thread) + Sync) -> Option<String> {
-        let grid = Grid { shape: LaunchShape::new([1], [64]).with_shared_bytes(512), cluster: 1, pace: Pace::Warps };
+        let grid = Grid {
+            shape: LaunchShape::new([1], [64]).with_shared_bytes(512),
+            cluster: 1,
+            pace: Pace::Warps,
+            tensor_products: 0,
+        };
         Cpu::new(checking).run("test", grid, &body).unwrap()
     }
 
@@ -122,6 +127,7 @@ mod tests {
             shape: LaunchShape::new([4], [64]).with_shared_bytes(512),
             cluster: 2,
             pace: Pace::InStep { across: false },
+            tensor_products: 0,
         };
         let fault = |barrier: fn(Thread)| {
             let body = |thread: Thread| {

@@ -1,6 +1,6 @@
 //! One variant of an annotated kernel. It lives as long as its `Gpu`, which outlives its streams' work.
 
-use fft_device::internal::PREFETCH_CONSTANT;
+use fft_device::internal::{PREFETCH_CONSTANT, TENSOR_CONSTANT};
 
 use super::function::{Function, FunctionHandle, Loader};
 use super::registers::Usage;
@@ -26,6 +26,11 @@ impl Module {
                 // Such a block leaves little L1 for a table of the user's, such as a filter.
                 variant.uncached_stores =
                     shape.shared_bytes >= 128 << 10 && variant.across.is_none() && has(kernel, ParameterKind::Buffer);
+                let hardware = loader.card.limits.hardware;
+                if let products @ 1.. = kernel.tensor_products(hardware) {
+                    variant.features.push((TENSOR_CONSTANT, products));
+                    variant.sm = Some(hardware.sm);
+                }
                 Function::fitted(loader, kernel.ptx()?, kernel.entry(), &variant, shape)?
             }
             BlockShape::Free(_) => Function::load(loader, kernel.ptx()?, kernel.entry(), shape)?,

@@ -15,6 +15,8 @@ pub(crate) struct Variant {
     pub features: Vec<(usize, u32)>,
     /// Whether stores take no room in L1.
     pub uncached_stores: bool,
+    /// The card's architecture, if the kernel may use tensor cores.
+    pub sm: Option<usize>,
 }
 
 impl Variant {
@@ -28,6 +30,7 @@ impl Variant {
                 .then_some(LaunchBounds { threads: block_threads, registers }),
             widens_barriers: self.across.is_some(),
             uncached_stores: self.uncached_stores,
+            sm: self.sm,
         };
         Ok(specialization.apply(ptx)?)
     }

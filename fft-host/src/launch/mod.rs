@@ -147,7 +147,12 @@ impl<'a> Launch<'a> {
             BlockShape::Planned { .. } if must_keep_step => Pace::InStep { across: self.variant.across.is_some() },
             BlockShape::Planned { .. } => Pace::Rows,
         };
-        let grid = Grid { shape, cluster: kernel.cluster(), pace };
+        let grid = Grid {
+            shape,
+            cluster: kernel.cluster(),
+            pace,
+            tensor_products: kernel.tensor_products(cpu.limits.hardware),
+        };
         if let Some(message) = cpu.run(kernel.name(), grid, body)? {
             let _ = self.work.report.fault.set(Error::new(ErrorKind::KernelFault, message));
         }

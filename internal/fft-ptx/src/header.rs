@@ -39,6 +39,7 @@ const NEEDS: &[(&[&str], Header)] = &[
     (&["bf16x2"], from(80, 80)),
     (&["tf32"], from(80, 80)),
     (&["m16n8k16"], from(80, 80)),
+    (&["mma", "f64"], from(80, 80)),
     (&["cvt", "f16x2"], from(80, 80)),
     (&["e4m3x2"], from(81, 89)),
     (&["e5m2x2"], from(81, 89)),
@@ -69,6 +70,11 @@ impl Header {
             sm: header.sm.max(needed.sm),
             is_specific: header.is_specific || needed.is_specific,
         })
+    }
+
+    /// Whether a card of this architecture takes it.
+    pub fn suits(self, sm: usize) -> bool {
+        self.sm as usize <= sm
     }
 }
 

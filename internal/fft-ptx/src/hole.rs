@@ -8,6 +8,9 @@ use crate::statement::{Kind, Statement};
 /// Followed by the constant's number.
 const CONSTANT_REGISTER: &str = "%launch_constant_";
 
+/// Followed by an instruction that only some cards have. As a comment, it leaves the module's target as it is.
+const IF_SUPPORTED: &str = "// if supported: ";
+
 /// A comment that stands where code may be put in. A module runs as it is, with its holes empty.
 ///
 /// fft-device spells the first two in its `asm!`, and stored plans have the last.
@@ -57,6 +60,11 @@ impl fmt::Display for Hole {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.comment())
     }
+}
+
+/// The instruction that a comment holds for the cards that have it. Code reaches it only under a launch constant.
+pub(crate) fn optional_instruction(comment: &str) -> Option<Statement<'static>> {
+    comment.strip_prefix(IF_SUPPORTED).map(|instruction| Statement::instruction(instruction.to_owned()))
 }
 
 /// The number of the launch constant that a statement sets, which it must do as `mov.u32 %launch_constant_N, 0`.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::error::{Error, Result};
 use crate::gather;
 use crate::handoff::Marker;
-use crate::hole::Hole;
+use crate::hole::{self, Hole};
 use crate::module::{Function, Item, Module, declared_name, is_in_word};
 use crate::statement::{Kind, Statement};
 
@@ -45,6 +45,7 @@ impl<'a> Reader<'a> {
                     let comment = self.take(comment_len(self.rest)?).trim_ascii_end();
                     if Marker::parse(comment).is_some()
                         || Hole::named_by(comment).is_some()
+                        || hole::optional_instruction(comment).is_some()
                         || gather::noted_bytes(comment).is_some()
                     {
                         notes.push(Statement { kind: Kind::Note, text: comment.into() });

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use crate::error::{Error, Result};
+use crate::header::Header;
 use crate::hole;
 use crate::module::{Function, Module};
 use crate::statement::Statement;
@@ -21,6 +22,8 @@ pub struct Specialization {
     pub widens_barriers: bool,
     /// Whether vector stores take no room in L1.
     pub uncached_stores: bool,
+    /// The card's architecture, which brings in those of the tensor cores' instructions that it has.
+    pub sm: Option<usize>,
 }
 
 /// What the driver's compiler may assume of a block, and spend on a thread.
@@ -55,6 +58,10 @@ impl Specialization {
         if let Some(number) = hole::launch_constant(statement)? {
             let stated = self.constants.iter().find(|&&(stated, _)| stated == number);
             return Ok(stated.map(|&(_, value)| hole::set_launch_constant(number, value)));
+        }
+        if let Some((instruction, sm)) = hole::optional_instruction(&statement.text).zip(self.sm) {
+            let is_supported = Header::of(&[instruction.opcode()].into()).suits(sm);
+            return Ok(is_supported.then_some(instruction));
         }
         let opcode = statement.opcode();
         if self.widens_barriers && opcode == "bar.warp.sync" {
@@ -105,6 +112,17 @@ mod tests {
             ),
         ] {
             assert_eq!(specialization.apply(PTX).unwrap(), PTX.replace(old, new));
+        }
+    }
+
+    #[test]
+    fn a_card_gets_only_the_instructions_that_it_has() {
+        let [old, new] = ["mma.m16n8k8.f16 a, b", "mma.m16n8k8.tf32 a, b"];
+        let ptx = format!(".entry k() {{\n// if supported: {old}\n// if supported: {new}\n}}");
+        for (sm, target, expected) in [(75, "sm_75", [true, false]), (90, "sm_80", [true, true])] {
+            let text = Specialization { sm: Some(sm), ..Specialization::default() }.apply(&ptx).unwrap();
+            assert_eq!([old, new].map(|instruction| text.contains(&format!("\t{instruction};"))), expected);
+            assert!(text.contains(target), "{text}");
         }
     }
 

@@ -52,6 +52,22 @@ const fn architecture(sm: usize, shared_kib: usize, cache_mib: usize) -> Hardwar
     Hardware { sm, shared_bytes: shared_kib << 10, cluster_blocks, cache_bytes: cache_mib << 20 }
 }
 
+/// The fewest rows of a group whose products go to tensor cores, which multiply 8 at a time.
+pub const TENSOR_CORE_ROWS: usize = 8;
+
+/// A kind of matrix product that tensor cores can do. Its number is its bit in a set of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TensorProduct {
+    /// Of `f16` factors, summed in `f32`.
+    F16 = 1,
+    /// Of `f32` factors that are rounded to TF32's 11 bits.
+    Tf32 = 2,
+    /// Of `f32` factors, each split into two TF32 numbers. It takes three products, and has the accuracy of `f32`.
+    SplitTf32 = 4,
+    /// Of `f64` factors.
+    F64 = 8,
+}
+
 /// What differs between cards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hardware {
@@ -80,6 +96,16 @@ impl Hardware {
     pub fn since(oldest: usize) -> impl Iterator<Item = Self> {
         let first = Self::family_of(oldest);
         ARCHITECTURES.into_iter().filter(move |card| first.is_some_and(|first| card.sm >= first.sm))
+    }
+
+    /// The set of [`TensorProduct`]s that it does faster than by fused multiply-adds.
+    pub fn tensor_products(self) -> u32 {
+        use TensorProduct::*;
+        match Self::family_of(self.sm).map_or(OLDEST_SM, |family| family.sm) {
+            OLDEST_SM => F16 as u32,
+            80 | 90 | 100 => F16 as u32 | Tf32 as u32 | SplitTf32 as u32 | F64 as u32,
+            _ => F16 as u32 | Tf32 as u32,
+        }
     }
 
     /// Whether it takes every cluster that a plan may ask for. A slice of a card may take only smaller ones.

@@ -15,6 +15,7 @@ pub mod maths;
 pub mod matrix;
 pub mod outputs;
 pub mod pitfalls;
+pub mod products;
 pub mod several;
 pub mod tiles;
 pub mod totals;

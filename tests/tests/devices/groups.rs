@@ -1,82 +1,20 @@
-//! Rows that meet in a group, and a matrix times one row.
+//! Rows that meet in a group.
 
-use fft_kernel::{Buffer, Complex, Description, Device, Error, ErrorKind, SliceMut, f16};
-use fft_oracle::{Complex64, Item, Precision, Transform, error_bound, narrow, poison, relative_error, widen};
+use fft_kernel::{Complex, Device, ErrorKind};
+use fft_oracle::{Precision, error_bound, poison, relative_error};
 use fft_tests::case::guarded;
 use fft_tests::kernels::groups::*;
 
 use crate::errors::assert_error;
-use crate::{On, Suite, add, as_rows_or_columns, small_numbers, with_the_cpus_bits};
-
-macro_rules! mixers {
-    ($suite:ident: $($kernel:ident: $item:ty, $weight:ty => $product:ty;)*) => {$(
-        $suite.add(On::Both, concat!("groups::", stringify!($kernel)), |device| {
-            let [len, group] = [$kernel::Kernel::SIZE, $kernel::Kernel::GROUP];
-            let input = noise::<$item>(len * (group + $kernel::Kernel::FFTS_PER_BLOCK), 1);
-            let weights = noise::<$weight>(group * group, 2);
-            let output = with_the_cpus_bits(device, |device| {
-                let weights = device.upload(&narrow::<$weight>(&weights)).unwrap();
-                guarded::<$item, $product>(device, &input, input.len(), |x, y| $kernel::launch(device, x, &weights, y))
-            });
-            assert!(relative_error(&output, &mixed(&input, len, &weights)) <= sum_bound::<$product>(group));
-        });
-    )*};
-}
+use crate::products::noise;
+use crate::{Suite, add, small_numbers};
 
 pub fn register(suite: &mut Suite) {
-    mixers! { suite:
-        mix_64: Complex<f32>, Complex<f32> => Complex<f32>;
-        mix_3: f32, Complex<f32> => Complex<f32>;
-        mix_f64: Complex<f64>, f64 => Complex<f64>;
-        mix_f16: f16, f16 => f16;
-        mix_in_threads: f32, f32 => f32;
-    }
     add! { suite, Both:
-        beams_are_mixed_spectra,
         across_reads_the_same_item_of_each_member,
         a_sum_keeps_its_groups_whole,
         rows_that_went_their_own_ways_meet_again,
         a_launch_needs_whole_groups,
-        a_matrix_of_the_wrong_size_is_a_panic,
-        project_multiplies_along_a_row,
-    }
-}
-
-/// Seeded numbers that a `T` holds exactly.
-fn noise<T: Item>(len: usize, seed: u64) -> Vec<Complex64> {
-    widen(&narrow::<T>(&Transform::Forward.random_rows(len, 1, T::PRECISION, seed)))
-}
-
-/// Up to twice so many roundings, each of at most half a unit, add as a random walk. An `f16` sum is rounded only once.
-fn sum_bound<T: Item>(terms: usize) -> f64 {
-    match T::PRECISION {
-        Precision::F16 => f64::from(f16::EPSILON) / 2.0,
-        // The oracle's own sum rounds as much.
-        Precision::F64 => f64::EPSILON / 2.0 * (terms as f64).sqrt(),
-        _ => f64::from(f32::EPSILON) / 2.0 * (terms as f64 / 2.0).sqrt(),
-    }
-}
-
-fn mixed(rows: &[Complex64], len: usize, weights: &[Complex64]) -> Vec<Complex64> {
-    let group = weights.len().isqrt();
-    let item = |index: usize| {
-        let to = index / len % group;
-        (0..group).map(|from| weights[to * group + from] * rows[index + from * len - to * len]).sum()
-    };
-    (0..rows.len()).map(item).collect()
-}
-
-fn beams_are_mixed_spectra(device: &Device) {
-    let input = noise::<Complex<f32>>(48 * 256, 3);
-    let weights = noise::<Complex<f32>>(16 * 16, 4);
-    let expected = mixed(&Transform::Forward.apply(256, &input), 256, &weights);
-    let weights = device.upload(&narrow::<Complex<f32>>(&weights)).unwrap();
-    for columns in [false, true] {
-        let (view, x) = as_rows_or_columns(device, &narrow::<Complex<f32>>(&input), 256, columns);
-        let mut beams = device.upload(&poison::<Complex<f32>>(input.len())).unwrap();
-        beamform::launch(device, view.of(&x), &weights, &mut beams).unwrap();
-        let error = relative_error(&widen(&beams.download().unwrap()), &expected);
-        assert!(error <= error_bound(256, Precision::F32).hypot(sum_bound::<f32>(16)));
     }
 }
 
@@ -117,34 +55,4 @@ fn a_launch_needs_whole_groups(device: &Device) {
         assert_error(refused, ErrorKind::InvalidInput, &[cause]);
     }
     assert_eq!([15, 16].map(|rows| beamform::INFO.launch_shape(rows).is_some()), [false, true]);
-}
-
-fn a_matrix_of_the_wrong_size_is_a_panic(device: &Device) {
-    let x = device.zeros::<f32>(1200).unwrap();
-    let weights = device.zeros::<f32>(25).unwrap();
-    mix_in_threads::launch(device, &x, &weights, &mut device.zeros(1200).unwrap()).unwrap();
-    assert_error(device.synchronize(), ErrorKind::KernelFault, &["`mix_in_threads` panicked"]);
-    project_real::launch(device, &x, &weights, &mut device.zeros(3 * 70).unwrap()).unwrap();
-    assert_error(device.synchronize(), ErrorKind::KernelFault, &["`project_real` panicked"]);
-}
-
-fn project_multiplies_along_a_row(device: &Device) {
-    fn check<T: Item>(
-        device: &Device,
-        [len, outputs]: [usize; 2],
-        launch: impl Fn(&Device, &Buffer<T>, &Buffer<T>, SliceMut<T>) -> Result<(), Error>,
-    ) {
-        let input = noise::<T>(11 * len, 8);
-        let matrix = noise::<T>(outputs * len, 9);
-        let dot = |a: &[Complex64], b: &[Complex64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<Complex64>();
-        let expected =
-            Vec::from_iter(input.chunks(len).flat_map(|row| matrix.chunks(len).map(move |line| dot(row, line))));
-        let output = with_the_cpus_bits(device, |device| {
-            let matrix = device.upload(&narrow::<T>(&matrix)).unwrap();
-            guarded(device, &input, expected.len(), |x, y| launch(device, x, &matrix, y))
-        });
-        assert!(relative_error(&output, &expected) <= sum_bound::<T>(64), "a thread has at most 64 items");
-    }
-    check::<f32>(device, [400, 70], |device, x, matrix, y| project_real::launch(device, x, matrix, y));
-    check::<Complex<f32>>(device, [1280, 5], |device, x, matrix, y| project_complex::launch(device, x, matrix, y));
 }

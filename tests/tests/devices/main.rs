@@ -21,6 +21,7 @@ mod maths;
 mod numbers;
 mod outputs;
 mod pitfalls;
+mod products;
 mod round_trips;
 mod several;
 mod streams;
@@ -145,6 +146,7 @@ fn main() -> ExitCode {
         tile_views::register,
         several::register,
         groups::register,
+        products::register,
         half::register,
         hand_written::register,
         interop::register,

@@ -1,7 +1,7 @@
 //! The planner's choices where the user states none. They come from the benchmark's sweeps on an H100.
 
 use fft_target::Precision;
-use fft_target::hardware::{WARP_THREADS, resident_blocks, thread_registers};
+use fft_target::hardware::{TENSOR_CORE_ROWS, WARP_THREADS, resident_blocks, thread_registers};
 
 use crate::options::config::{Config, MAX_EPT};
 use crate::planning::recipe::{Algorithm, longest_fft};
@@ -20,6 +20,10 @@ pub(crate) fn ept(config: &Config) -> usize {
         (Precision::F16 | Precision::F32, 1024 | 8192..) => 32,
         _ => 16,
     };
+    // A large group takes fewer threads, which leaves each the registers for a product's sums.
+    let group = config.group.filter(|&group| group >= TENSOR_CORE_ROWS).unwrap_or(0);
+    let for_group = (group * config.size / samples_per_value / BLOCK_THREADS).next_power_of_two();
+    let values = values.max(for_group.min(if config.precision == Precision::F64 { 16 } else { 32 }));
     match config.size {
         // Short real rows are as fast through memory with half the registers.
         ..16384 => (values * samples_per_value).min(MAX_EPT),

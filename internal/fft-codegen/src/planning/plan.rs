@@ -1,6 +1,6 @@
 //! A [`Plan`]: radices, exchanges and resources as plain data.
 
-use fft_target::hardware::{WARP_THREADS, thread_registers};
+use fft_target::hardware::{TENSOR_CORE_ROWS, WARP_THREADS, thread_registers};
 use fft_target::{Dir, Layout};
 
 use crate::options::config::Config;
@@ -164,15 +164,16 @@ impl Plan {
             .fold(complex, usize::max)
     }
 
-    /// What fft-device counts on: room for a gather of the signal or its natural bins, if values cross whole; and for
-    /// a reduction's 16 bytes from each thread, aligned.
+    /// What fft-device counts on: room for a gather of the signal or its natural bins, if values cross whole, and
+    /// beside it for a group's weights and their padding; and for a reduction's 16 bytes from each thread, aligned.
     fn cells_between_transforms(&self) -> usize {
         if self.row_threads == 1 && self.config.group.is_none() {
             return 0;
         }
         let row = self.config.sides_ending(|side| if self.config.is_real() { side / 2 + 1 } else { side });
         let reduction = (16 * (self.row_threads / self.cluster.blocks + 1)).div_ceil(self.cell_bytes());
-        reduction.max(if self.value_parts == 1 { self.cells_in_order(row.iter().product()) } else { 0 })
+        let weights = self.config.group.filter(|&group| group >= TENSOR_CORE_ROWS).map_or(0, |group| group + 16);
+        reduction.max(if self.value_parts == 1 { self.cells_in_order(row.iter().product()) + weights } else { 0 })
     }
 
     /// The first cell that Rader's FFTs and permutations leave alone.

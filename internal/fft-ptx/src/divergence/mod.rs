@@ -29,7 +29,8 @@ pub(crate) struct Waits {
 impl Waits {
     fn of(statement: &Statement) -> Self {
         let opcode = statement.opcode();
-        let for_block = opcode.starts_with("barrier.red");
+        // A launch whose rows go their own ways never reaches a vote with this register.
+        let for_block = opcode.starts_with("barrier.red") && !statement.text.contains("%in_step");
         Self {
             for_row: !for_block && ["bar.", "barrier.", "shfl."].iter().any(|name| opcode.starts_with(name)),
             for_block,
