@@ -31,10 +31,24 @@ pub trait Scalar: Copy + Default + PartialOrd + Send + Sync + Sealed {
     fn of_f16(value: f16) -> Self {
         Self::of_f32(target::widen_f16(value))
     }
+
+    /// If one is NaN, it gives either.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn larger(self, other: Self) -> Self {
+        if self >= other { self } else { other }
+    }
+
+    /// If one is NaN, it gives either.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn smaller(self, other: Self) -> Self {
+        if self <= other { self } else { other }
+    }
 }
 
 macro_rules! scalars {
-    ($($scalar:ident from $least:ident to $greatest:ident: to $to:expr, of_f32 $of_f32:expr, of_f64 $of_f64:expr $(, of_f16 $of_f16:expr)?;)*) => {$(
+    ($($scalar:ident from $least:ident to $greatest:ident: to $to:expr, of_f32 $of_f32:expr, of_f64 $of_f64:expr $(, of_f16 $of_f16:expr)? $(, with $($pick:ident)*)?;)*) => {$(
         impl Sealed for $scalar {}
 
         #[allow(clippy::redundant_closure_call)]
@@ -62,13 +76,18 @@ macro_rules! scalars {
             fn of_f16(value: f16) -> Self {
                 ($of_f16)(value)
             })?
+
+            $($(#[inline(always)]
+            fn $pick(self, other: Self) -> Self {
+                target::extremes::$pick(self, other)
+            })*)?
         }
     )*};
 }
 
 scalars! {
     f64 from NEG_INFINITY to INFINITY: to T::of_f64, of_f32 f64::from, of_f64 |x| x;
-    f32 from NEG_INFINITY to INFINITY: to T::of_f32, of_f32 |x| x, of_f64 |x| x as f32;
+    f32 from NEG_INFINITY to INFINITY: to T::of_f32, of_f32 |x| x, of_f64 |x| x as f32, with larger smaller;
     f16 from NEG_INFINITY to INFINITY: to T::of_f16, of_f32 target::narrow_f16, of_f64 |x| target::narrow_f16(rounded_to_odd(x)), of_f16 |x| x;
     bf16 from NEG_INFINITY to INFINITY: to |x| T::of_f32(widen_bf16(x)), of_f32 narrow_bf16, of_f64 |x| narrow_bf16(rounded_to_odd(x));
 }

@@ -33,7 +33,7 @@ impl<T: Pod, S: Shape, N: Numbering> Fragment<T, S, N> {
     where
         T: Add<Output = T>,
     {
-        self.in_any_order(T::zeroed(), |a, b| a + b)
+        over_row(self.fft, self.own_items(T::zeroed(), T::add), T::add)
     }
 
     /// The row's greatest item, or NaN if there is one, as in NumPy.
@@ -41,7 +41,7 @@ impl<T: Pod, S: Shape, N: Numbering> Fragment<T, S, N> {
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     #[rustfmt::skip]
     pub fn max(self) -> T where T: Scalar {
-        self.in_any_order(T::LEAST, |a, b| if a >= b || is_nan(a) { a } else { b })
+        over_row(self.fft, self.own_extreme(T::LEAST, T::larger), |a, b| if a >= b || is_nan(a) { a } else { b })
     }
 
     /// The row's least item, or NaN if there is one, as in NumPy.
@@ -49,7 +49,7 @@ impl<T: Pod, S: Shape, N: Numbering> Fragment<T, S, N> {
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     #[rustfmt::skip]
     pub fn min(self) -> T where T: Scalar {
-        self.in_any_order(T::GREATEST, |a, b| if a <= b || is_nan(a) { a } else { b })
+        over_row(self.fft, self.own_extreme(T::GREATEST, T::smaller), |a, b| if a <= b || is_nan(a) { a } else { b })
     }
 
     /// The number of the first item that is the [`max`](Self::max), and its value.
@@ -57,7 +57,7 @@ impl<T: Pod, S: Shape, N: Numbering> Fragment<T, S, N> {
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     #[rustfmt::skip]
     pub fn argmax(self) -> (N, T) where T: Scalar {
-        self.locate(self.max())
+        self.locate(self.max(), self.own_extreme(T::LEAST, T::larger))
     }
 
     /// The number of the first item that is the [`min`](Self::min), and its value.
@@ -65,33 +65,51 @@ impl<T: Pod, S: Shape, N: Numbering> Fragment<T, S, N> {
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     #[rustfmt::skip]
     pub fn argmin(self) -> (N, T) where T: Scalar {
-        self.locate(self.min())
+        self.locate(self.min(), self.own_extreme(T::GREATEST, T::smaller))
     }
 
+    /// Only a thread whose own extreme is the row's searches its items.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    fn locate(self, extreme: T) -> (N, T)
+    fn locate(self, extreme: T, own_extreme: T) -> (N, T)
     where
         T: Scalar,
     {
         let last = S::LEN as u32 - 1;
-        let candidates = Fragment::<u32, S>::build(self.fft, |slot| match self.in_slot(slot) {
-            Some(value) if value == extreme || is_nan(value) => item::<S>(self.fft.lane(), slot) as u32,
-            _ => last,
-        });
-        (number_at::<S, N>(candidates.in_any_order(last, u32::min) as usize), extreme)
+        let is_extreme = |value: T| value == extreme || is_nan(value);
+        let mut first = last;
+        if is_extreme(own_extreme) {
+            let candidates = Fragment::<u32, S>::build(self.fft, |slot| match self.in_slot(slot) {
+                Some(value) if is_extreme(value) => item::<S>(self.fft.lane(), slot) as u32,
+                _ => last,
+            });
+            first = candidates.own_items(last, u32::min);
+        }
+        (number_at::<S, N>(over_row(self.fft, first, u32::min) as usize), extreme)
+    }
+
+    /// A GPU's `max` and `min` pass over a NaN, so it is looked for apart.
+    #[inline(always)]
+    fn own_extreme(self, neutral: T, pick: impl Fn(T, T) -> T) -> T
+    where
+        T: Scalar,
+    {
+        let mut has_nan = false;
+        // SAFETY: the slot's item is in the row.
+        for_slots::<S>(self.fft.lane(), |slot| has_nan |= is_nan(unsafe { self.get_unchecked(slot) }));
+        let extreme = self.own_items(neutral, pick);
+        if has_nan { T::of_f32(f32::NAN) } else { extreme }
     }
 
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-    fn in_any_order(self, neutral: T, combine: impl Fn(T, T) -> T) -> T {
+    fn own_items(self, neutral: T, combine: impl Fn(T, T) -> T) -> T {
         // Two chains halve the wait, and the rounding error.
         let mut own = [neutral; 2];
         for_slots::<S>(self.fft.lane(), |slot| {
             // SAFETY: the slot's item is in the row.
             own[slot % 2] = combine(own[slot % 2], unsafe { self.get_unchecked(slot) })
         });
-        over_row(self.fft, combine(own[0], own[1]), combine)
+        combine(own[0], own[1])
     }
 }
 
