@@ -133,10 +133,32 @@ fn a_smooth_shapes_scratch_is_about_its_larger_buffer() {
 }
 
 #[test]
-fn many_small_tiles_take_one_pass_untuned() {
+fn what_fits_a_block_or_a_cluster_takes_one_pass_and_no_scratch() {
+    let batch = |transform: fn(&[usize]) -> Transform, shape: &[usize]| {
+        Work::Transform(transform(&[&[1024], shape].concat()).axes(&Vec::from_iter(1..=shape.len())))
+    };
+    let works = [
+        batch(Transform::c2c, &[128, 128]),
+        batch(Transform::c2c, &[75, 48]),
+        batch(Transform::c2c, &[256, 256]),
+        batch(Transform::c2c, &[32, 32, 32]),
+        batch(Transform::c2c, &[44_100]),
+        batch(Transform::c2c, &[16_411]),
+        batch(Transform::r2c, &[64, 64]),
+        batch(Transform::r2c, &[224, 224]),
+        batch(Transform::c2r, &[20, 30, 18]),
+        batch(Transform::c2r, &[96_000]),
+        batch(|shape| Transform::dct(2, shape), &[8, 8]),
+        Work::Convolution(Convolution::new(&[1024, 100, 100], &[5, 5]), Item::Real),
+    ];
+    for job in works.map(|work| Job::new(work, Precision::F32)) {
+        let schedule = schedule(&job, 90, &[]);
+        assert_eq!((schedule.run().count(), schedule.scratch_len), (1, 0), "{job}");
+    }
+}
+
+#[test]
+fn a_few_large_tiles_are_spread_over_the_card() {
     let count = |shape: [usize; 3]| passes(Transform::c2c(&shape).axes(&[1, 2]), Precision::F32).len();
-    assert_eq!(
-        [[4096, 128, 128], [64, 32, 32], [100, 60, 60], [1, 128, 128], [64, 256, 256]].map(count),
-        [1, 1, 1, 2, 2]
-    );
+    assert_eq!([[1, 32, 32], [1, 512, 256], [2, 256, 256], [64, 256, 256]].map(count), [1, 2, 2, 1]);
 }

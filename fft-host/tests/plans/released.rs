@@ -118,29 +118,30 @@ fn tiles() -> Transform {
     Transform::c2c(&[8, 16, 16]).axes(&[1, 2])
 }
 
-/// A cache of version 1, in which the tuner chose one pass for [`tiles`], where the untuned plan has two. The CPU device
-/// wrote it, so the card's name takes the place of `cpu`.
-fn old_cache(device: &Device) -> TempDir {
+/// A cache of version 1 with a tuned plan of [`tiles`], filed under `transform`. The CPU device wrote it, so the card's
+/// name takes the place of `cpu`.
+fn old_cache(device: &Device, transform: &Transform) -> TempDir {
     let name = device.to_string();
     let made_for = format!("{}, by generator 0.1.0-3", name.split(['(', ')']).nth(1).unwrap_or("cpu"));
-    let job = format!("{}, in f32", tiles());
+    let job = format!("{transform}, in f32");
     let bytes = include_bytes!("version_1_cache.plans");
     // The count of records and the job come first. A short string has one byte for its length.
     let (before, after) = bytes.split_at(HEADER_BYTES + 2 + job.len());
-    let bytes = [before, &[made_for.len() as u8], made_for.as_bytes(), &after[1 + usize::from(after[0])..]].concat();
+    let before = [&before[..HEADER_BYTES + 2], job.as_bytes()].concat();
+    let bytes = [&before[..], &[made_for.len() as u8], made_for.as_bytes(), &after[1 + usize::from(after[0])..]].concat();
     let folder = tempfile::tempdir().unwrap();
     let [first, second] = [job, made_for].map(|key| crc32fast::hash(key.as_bytes()));
     std::fs::write(folder.path().join(format!("{first:08x}-{second:08x}.plans")), with_checksum(bytes)).unwrap();
     folder
 }
 
-/// The passes of a right plan of [`tiles`].
-fn passes(device: &Device, planner: Planner) -> usize {
-    let plan: Plan<Complex<f32>> = planner.plan(&tiles()).unwrap();
-    let x = Forward.random_rows(256, 8, Precision::F32, 1);
-    let error = relative_error(&run(device, &plan, &x, 0, x.len()), &spectra(&x, [16, 16], 16));
+/// Checks that a plan of `transform` gives the forward spectra of [`tiles`], or else their conjugates.
+fn check_tiles(device: &Device, planner: Planner, transform: &Transform, is_forward: bool) {
+    let plan: Plan<Complex<f32>> = planner.plan(transform).unwrap();
+    let x = real_noise(8 * 256);
+    let expected = Vec::from_iter(spectra(&x, [16, 16], 16).into_iter().map(|z| if is_forward { z } else { z.conj() }));
+    let error = relative_error(&run(device, &plan, &x, 0, x.len()), &expected);
     assert!(error <= 1.5 * typical_error(256, Precision::F32), "{error:e}");
-    plan.passes()
 }
 
 /// The first release had no acting, so its caches are for the hardware itself.
@@ -148,22 +149,24 @@ fn hardware() -> Device {
     if Device::best().unwrap().is_gpu() { Device::cuda(0).unwrap() } else { Device::cpu() }
 }
 
+/// As for a database, the forward kernel is filed under the inverse transform, which shows that a card runs it.
 #[test]
 fn a_cache_of_version_1_is_used() {
     let device = hardware();
-    let folder = old_cache(&device);
-    assert_eq!(passes(&device, planner(&device)), 2);
-    assert_eq!(passes(&device, planner(&device).cache(Some(folder.path()))), 1);
+    let inverse = tiles().inverse();
+    let folder = old_cache(&device, &inverse);
+    check_tiles(&device, planner(&device), &inverse, false);
+    check_tiles(&device, planner(&device).cache(Some(folder.path())), &inverse, device.is_gpu());
 }
 
 #[test]
 fn tuning_times_a_cached_plan_of_version_1_once_beside_the_new_ones() {
     let device = hardware();
-    let folder = old_cache(&device);
+    let folder = old_cache(&device, &tiles());
     let tried = || {
         let tried = Cell::new(0);
         let planner = planner(&device).cache(Some(folder.path())).tune(Duration::ZERO);
-        passes(&device, planner.progress(&|progress| tried.set(progress.tried)));
+        check_tiles(&device, planner.progress(&|progress| tried.set(progress.tried)), &tiles(), true);
         tried.get()
     };
     assert_eq!([tried(), tried()], [2, 0], "with no budget, it tries only the untuned plan and the old one");

@@ -15,10 +15,25 @@ pub fn schedule(job: &Job, architecture: usize, positions: &[usize]) -> Schedule
 
 /// The choices at these positions, and if it is to be `in_slabs`, slabs wherever they are on offer.
 pub fn choices(device: &Device, job: &Job, positions: &[usize], in_slabs: bool) -> Choices {
-    let decisions = schedule(job, device.architecture(), positions).decisions;
+    let mut schedule = schedule(job, device.architecture(), positions);
+    if in_slabs && schedule.run().count() == 1 {
+        schedule = without_tiles(job, device.architecture(), schedule);
+    }
     let choice = |decision: &fft_passes::Decision| {
         let slabs = decision.options.iter().position(|option| in_slabs && option.ends_with("at once"));
         decision.choice(slabs.unwrap_or(decision.picked))
     };
-    decisions.iter().map(choice).collect()
+    schedule.decisions.iter().map(choice).collect()
+}
+
+/// The schedule with a pass for each phase.
+fn without_tiles(job: &Job, architecture: usize, mut schedule: Schedule) -> Schedule {
+    let scheduler = Scheduler::new(job, Hardware::of_architecture(architecture).unwrap());
+    while schedule.run().any(|pass| pass.phases.len() > 1) {
+        let mut choices = schedule.choices();
+        let about_tiles = choices.0.iter_mut().filter(|choice| choice.question.contains("tiles"));
+        about_tiles.for_each(|choice| choice.answer = "none".into());
+        schedule = scheduler.with(&choices).unwrap();
+    }
+    schedule
 }

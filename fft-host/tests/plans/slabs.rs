@@ -22,11 +22,12 @@ fn passes_share_slabs_where_the_data_outgrow_the_cache_and_a_layer_does_not() {
     let of = |transform| groups(Work::Transform(transform), Precision::F32);
     assert_eq!(of(Transform::c2c(&[64, 1024, 1024]).axes(&[1, 2])), "aa");
     assert_eq!(of(Transform::c2c(&[522, 128_521]).axes(&[1])), "aaa");
-    assert_eq!(of(Transform::c2c(&[4, 256, 256, 256]).axes(&[1, 2, 3])), "aab");
+    assert_eq!(of(Transform::c2c(&[4, 64, 512, 512]).axes(&[1, 2, 3])), "aab");
     assert_eq!(of(Transform::dst(3, &[128, 1024, 1024]).axes(&[1, 2]).shift_output()), "aa");
     assert_eq!(of(Transform::c2c(&[4, 1024, 1024]).axes(&[1, 2])), "ab");
     assert_eq!(of(Transform::c2c(&[4, 4096, 4096]).axes(&[1, 2])), "ab");
-    let cube = Convolution::new(&[256; 3], &[256; 3]).extent(Extent::Circular);
+    assert_eq!(of(Transform::c2c(&[64, 64, 128, 128]).axes(&[1, 2, 3])), "aa");
+    let cube = Convolution::new(&[64, 512, 512], &[64, 512, 512]).extent(Extent::Circular);
     assert_eq!(groups(Work::Convolution(cube, Item::Real), Precision::F64), "aabcc");
 }
 

@@ -329,26 +329,24 @@ fn large_shapes_in_a_cluster_and_in_two_and_three_passes() {
     }
 }
 
-#[test]
-fn a_tile_that_fits_a_block_can_take_one_pass() {
-    let shapes =
-        [(&[2, 128, 128][..], &[1, 2][..]), (&[3, 64, 32], &[2, 0, 1]), (&[60, 60], &[0, 1]), (&[5, 16, 256], &[1, 2])];
-    for (number, (shape, axes)) in shapes.into_iter().enumerate() {
-        let fewest = Plan::<Complex<f32>>::query(&Transform::c2c(shape).axes(axes), 90)
-            .unwrap()
-            .iter()
-            .map(|way| way.passes.len())
-            .min();
-        assert_eq!(fewest, Some(axes.len() - 1), "{shape:?}");
-        for (pick, precision) in [(1, Precision::F32), (2, Precision::F32), (1, Precision::F64)] {
-            let shifts = [number > 1, number == 1];
-            let in_place = pick == 2;
-            let picks = vec![pick];
-            Case { shifts, in_place, picks, inverse: in_place, norm: Norm::Ortho, ..Case::new(Kind::C2c, shape, axes) }
-                .check(precision, 1);
-        }
-    }
-}
+// Two or three axes, or the digits of one, in a block or a cluster.
+in_quarters!(tiles_with_every_option, (601..760).step_by(2), |seed| {
+    let random = &mut Rng::with_seed(seed);
+    let precision = if seed.is_multiple_of(3) { Precision::F64 } else { Precision::F32 };
+    let axes = random.usize(1..=3);
+    let sides = [20_000..60_000, 8..200, 4..36][axes - 1].clone();
+    let mut case = Case::random(random, 2);
+    case.shape = [2].into_iter().chain((0..axes).map(|_| random.usize(sides.clone()) >> 2 << 2 | random.usize(..2) << 1)).collect();
+    case.shape[axes] -= random.usize(..2);
+    case.axes = (1..=axes).collect();
+    case.input_shape = case.input_shape.map(|_| case.shape.iter().map(|len| len - len / 3).collect());
+    // An axis that is split has a decision before that on tiles.
+    let job = job(Work::Transform(Case { strided: false, ..case.clone() }.transform(&Default::default())), precision);
+    let decisions = schedule(&job, 90, &[]).decisions;
+    let before = decisions.iter().position(|decision| decision.question.contains("tiles")).unwrap_or(0);
+    case.picks = [vec![0; before], vec![random.usize(1..4)]].concat();
+    case.check(precision, seed);
+});
 
 #[test]
 fn many_small_tiles_are_right() {

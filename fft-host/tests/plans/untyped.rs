@@ -14,7 +14,7 @@ use crate::{on_both, planner};
 
 #[test]
 fn a_callers_workspace_stands_in_for_the_scratch() {
-    const LEN: usize = 16_411;
+    const LEN: usize = 128_521;
     let device = Device::best().unwrap();
     let stream = device.stream().unwrap();
     let plan = planner(&device).plan_job(&job(Work::Transform(Transform::c2c(&[LEN])), Precision::F32), None).unwrap();

@@ -26,7 +26,7 @@ pub use options::diagnosis::{Edit, Error, Fix, Site};
 pub use options::settings::{Setting, Value};
 pub use planning::across::Across;
 pub use planning::block::{BlockPlan, BlockTransform};
-pub use planning::builder::ConfigBuilder;
+pub use planning::builder::{ConfigBuilder, Sharing};
 pub use planning::cluster::Cluster;
 pub use planning::independent::Independent;
 pub use planning::plan::{Axis, Plan, Scope};

@@ -16,7 +16,7 @@ pub struct BlockPlan {
     pub cluster_blocks: usize,
     /// The registers that ptxas may give a thread, if that is fewer than the block allows.
     pub max_registers: Option<usize>,
-    /// Its transforms, each of which uses all the threads.
+    /// Its transforms. In an annotated kernel, each uses all the threads.
     pub transforms: Vec<BlockTransform>,
 }
 
@@ -42,9 +42,9 @@ impl BlockPlan {
     /// The block of a kernel with these transforms. Each has the same threads and the same shared memory for a row.
     pub fn of_kernel(transforms: Vec<Plan>) -> Result<Self, Clash> {
         let plans = if transforms.len() == 1 { transforms } else { together(&transforms)? };
-        let block = plans.into_iter().map(Self::along).reduce(|block, next| block.then(next).expect("they are alike"));
-        let block = block.expect("a kernel has a transform");
-        Ok(Self { max_registers: block.heaviest().max_registers(), ..block })
+        let threads = plans[0].block_threads();
+        let cluster_blocks = plans[0].cluster.blocks;
+        Ok(Self::in_turn(plans.into_iter().map(Self::along).collect(), threads, cluster_blocks))
     }
 
     /// The block in which neighbouring threads have neighbouring rows, if there is one with the plan's rows.
@@ -65,11 +65,12 @@ impl BlockPlan {
         }
     }
 
-    /// One block for the transforms of both, if they have the same threads. It has the registers of the later.
-    pub fn then(self, later: Self) -> Option<Self> {
-        let is_alike = self.threads == later.threads && self.cluster_blocks == later.cluster_blocks;
-        let transforms = [self.transforms, later.transforms].concat();
-        is_alike.then(|| Self { transforms, ..later }.with_room_for(self.shared_bytes))
+    /// A block of so many threads, in which the transforms of these blocks take turns. Each uses its own block's threads.
+    pub fn in_turn(blocks: Vec<Self>, threads: usize, cluster_blocks: usize) -> Self {
+        let shared_bytes = blocks.iter().map(|block| block.shared_bytes).max().unwrap_or(0);
+        let transforms = blocks.into_iter().flat_map(|block| block.transforms).collect();
+        let block = Self { threads, shared_bytes, cluster_blocks, max_registers: None, transforms };
+        Self { max_registers: block.heaviest().register_cap(threads), ..block }
     }
 
     /// The block with at least this much shared memory, for a use between its transforms.

@@ -3,10 +3,11 @@
 use fft_target::hardware::MAX_BLOCK_THREADS;
 use fft_target::{Dir, Exec, Precision, Ty};
 
-use crate::options::config::{Config, Variation};
+use crate::options::config::{Config, MAX_EPT, Variation};
 use crate::planning::fit;
 use crate::planning::plan::Plan;
 use crate::planning::sizes::Sizes;
+use crate::planning::sketch::{self, Way};
 
 /// The options of a [`Config`], of which the planner chooses those that are not set.
 ///
@@ -28,6 +29,19 @@ pub struct ConfigBuilder {
     ept: Option<usize>,
     ffts_per_block: Option<usize>,
     variation: Variation,
+}
+
+/// One way to share a row between threads.
+#[derive(Clone, Copy, Debug)]
+pub struct Sharing {
+    /// The options that ask for it.
+    pub config: ConfigBuilder,
+    /// The row's threads.
+    pub threads: usize,
+    /// The registers that each thread's values take.
+    pub registers: usize,
+    /// Each thread's instructions for one transform, by the planner's model.
+    pub work: f64,
 }
 
 impl ConfigBuilder {
@@ -62,14 +76,34 @@ impl ConfigBuilder {
         Self { variation, ..self }
     }
 
-    /// The plan, if any card can run it.
-    pub fn plan(self) -> Option<Plan> {
-        let Self { size, dir, precision, is_real, exec, ept, ffts_per_block, variation } = self;
-        let ty = match (is_real, dir) {
+    /// The ways to share a row between a block's threads, without the time that planning each would take.
+    pub fn sharings(self) -> Vec<Sharing> {
+        let Self { size, is_real, .. } = self;
+        let line = Config::new(&[size], self.ty(), self.dir, self.precision);
+        let folded = is_real && size.is_multiple_of(2);
+        let sharing = |(rank, way): (usize, Way)| {
+            let threads = way.recipe.threads;
+            let config = match size.is_power_of_two() {
+                true => self.ept(Some((size / threads).max(2))),
+                false => self.ept(Some(MAX_EPT << u32::from(folded))).variation(Variation { rank, unpadded: false }),
+            };
+            Sharing { config, threads, registers: way.registers, work: way.work }
+        };
+        sketch::ways(&line, folded).into_iter().enumerate().map(sharing).collect()
+    }
+
+    fn ty(self) -> Ty {
+        match (self.is_real, self.dir) {
             (false, _) => Ty::C2c,
             (true, Dir::Inverse) => Ty::C2r,
             (true, _) => Ty::R2c,
-        };
+        }
+    }
+
+    /// The plan, if any card can run it.
+    pub fn plan(self) -> Option<Plan> {
+        let Self { size, dir, precision, is_real, exec, ept, ffts_per_block, variation } = self;
+        let ty = self.ty();
         let config = Config {
             exec: Sizes { precision, exec, folds: is_real, clusters: true }.exec(size)?,
             ept,

@@ -30,11 +30,11 @@ const UNFOLDING: f64 = 6.0;
 
 /// One way to transform a line.
 #[derive(Clone)]
-struct Way {
-    recipe: Recipe,
+pub(crate) struct Way {
+    pub recipe: Recipe,
     /// For each of its threads.
-    work: f64,
-    registers: usize,
+    pub work: f64,
+    pub registers: usize,
     /// The most values in a thread's array.
     slots: usize,
 }
@@ -124,7 +124,7 @@ fn lines_of(config: &Config) -> Vec<Lines> {
     config.sides.iter().enumerate().map(along).collect()
 }
 
-fn ways(line: &Config, folded: bool) -> Vec<Way> {
+pub(crate) fn ways(line: &Config, folded: bool) -> Vec<Way> {
     let points = line.size >> u32::from(folded);
     let recipes = match points {
         _ if points > block_points(line.precision) => Vec::new(),

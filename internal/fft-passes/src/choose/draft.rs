@@ -2,18 +2,47 @@
 
 use std::fmt;
 
+use fft_target::Dir;
+
 use super::machine::Machine;
-use crate::describe::ends::Item;
+use crate::describe::ends::{Ends, Item};
 use crate::describe::shapes::dense_strides;
 use crate::ir::kernel::Buffer;
-use crate::schedule::Schedule;
 use crate::schedule::array::Array;
 use crate::schedule::choices::Decision;
+use crate::schedule::port::Port;
+use crate::schedule::{Lines, Operation, Schedule};
+
+/// A transform of each line along one axis. It becomes a pass, or a phase of one.
+#[derive(Clone)]
+pub(super) struct Sweep {
+    pub lines: Lines,
+    pub operation: Operation,
+    pub ports: Ends<Port>,
+    pub is_setup: bool,
+}
+
+impl Sweep {
+    pub fn dir(&self) -> Dir {
+        match self.operation {
+            Operation::Forward => Dir::Forward,
+            Operation::Inverse => Dir::Inverse,
+            Operation::Filter(_) => Dir::Both,
+        }
+    }
+
+    /// Whether its lines are columns where it loads, and where it stores.
+    pub fn on_columns(&self) -> Ends<bool> {
+        Ends::from_fn(|end| self.lines.are_columns(&self.ports[end].distances))
+    }
+}
 
 pub(super) struct Draft<'a> {
     pub machine: &'a Machine,
     pub schedule: Schedule,
-    /// Whether new passes are part of the setup.
+    /// The work for which passes have yet to be chosen, in order.
+    pub sweeps: Vec<Sweep>,
+    /// Whether new sweeps and passes are part of the setup.
     pub is_setting_up: bool,
     /// The reals of the scratch that are in use.
     pub scratch_used: usize,
@@ -24,7 +53,13 @@ impl<'a> Draft<'a> {
     pub fn new(machine: &'a Machine, chooser: &'a mut dyn FnMut(&Decision) -> Option<usize>) -> Self {
         let precision = machine.precision;
         let schedule = Schedule { precision, passes: Vec::new(), scratch_len: 0, filter_len: 0, decisions: Vec::new() };
-        Self { machine, schedule, is_setting_up: false, scratch_used: 0, chooser }
+        Self { machine, schedule, sweeps: Vec::new(), is_setting_up: false, scratch_used: 0, chooser }
+    }
+
+    pub fn sweep(&mut self, lines: Lines, operation: Operation, ports: Ends<Port>) {
+        if !lines.shape.contains(&0) {
+            self.sweeps.push(Sweep { lines, operation, ports, is_setup: self.is_setting_up });
+        }
     }
 
     /// The option that the chooser wants, or else the first. The setup is not worth tuning.

@@ -3,7 +3,7 @@
 
 use super::draft::Draft;
 use super::machine::SplitRequest;
-use super::{pass, splits};
+use super::splits;
 use crate::describe::ends::Ends;
 use crate::describe::shapes::check_count;
 use crate::error::{Limit, Result};
@@ -92,7 +92,7 @@ pub(super) fn add(draft: &mut Draft, Filtering { shape, circles, real, taps, por
                 draft,
                 Level { shape: taps_shape, real, input, middle: spectrum, filter: filter.clone() },
                 &split_circles,
-            )?;
+            );
             filter
         }
         None => Filter::Callback(frequencies(shape.len(), &circles, real)),
@@ -101,17 +101,17 @@ pub(super) fn add(draft: &mut Draft, Filtering { shape, circles, real, taps, por
     let is_one_pass = matches!(&split_circles[..], [only] if only.sizes.len() == 1);
     let middle_shape = if is_one_pass { vec![0; shape.len()] } else { middle_shape };
     let middle = draft.allocate(Buffer::Scratch, &middle_shape, like);
-    descend(draft, Level { shape, real, input: ports.input, middle, filter }, &split_circles, Some(ports.output))
+    descend(draft, Level { shape, real, input: ports.input, middle, filter }, &split_circles, Some(ports.output));
+    Ok(())
 }
 
 /// Adds the passes that leave the taps' spectrum in the level's `middle`.
-fn set_up(draft: &mut Draft, level: Level, circles: &[SplitCircle]) -> Result<()> {
+fn set_up(draft: &mut Draft, level: Level, circles: &[SplitCircle]) {
     let mut whole_circles = circles.to_vec();
     whole_circles.iter_mut().for_each(|split| split.circle.used = Ends::both(split.circle.len));
     draft.is_setting_up = true;
-    descend(draft, level, &whole_circles, None)?;
+    descend(draft, level, &whole_circles, None);
     draft.is_setting_up = false;
-    Ok(())
 }
 
 /// Before any axis has been split.
@@ -138,7 +138,7 @@ fn split_filter(filter: Filter, axis: usize, first: usize, rest: usize) -> Filte
 }
 
 /// Adds the passes of these circles. Without an output, they only go forward, and end in the spectrum.
-fn descend(draft: &mut Draft, level: Level, circles: &[SplitCircle], output: Option<Port>) -> Result<()> {
+fn descend(draft: &mut Draft, level: Level, circles: &[SplitCircle], output: Option<Port>) {
     let Level { mut shape, real, input, middle, filter } = level;
     let SplitCircle { circle: Circle { axis, len, used }, ref sizes } = circles[0];
     let digit = shape.len();
@@ -157,18 +157,20 @@ fn descend(draft: &mut Draft, level: Level, circles: &[SplitCircle], output: Opt
     let later = Vec::from_iter(own_rest.into_iter().chain(circles[1..].iter().cloned()));
     if later.is_empty() {
         return match output {
-            None => pass::add(draft, lines, Operation::Forward, Ends { input, output: middle.port() }),
-            Some(output) => pass::add(draft, lines, Operation::Filter(filter), Ends { input, output }),
+            None => draft.sweep(lines, Operation::Forward, Ends { input, output: middle.port() }),
+            Some(output) => draft.sweep(lines, Operation::Filter(filter), Ends { input, output }),
         };
     }
     let [there, back] = [false, true].map(|inverse| match rest {
         1 => middle.port(),
         _ => middle.port().mapped(Map::Twiddle { axis: digit, later_weights: vec![1], period: len, inverse }),
     });
-    pass::add(draft, lines.clone(), Operation::Forward, Ends { input, output: there })?;
+    draft.sweep(lines.clone(), Operation::Forward, Ends { input, output: there });
     shape[digit] = lines.items(false);
     let inner_output = output.as_ref().map(|_| middle.port());
-    descend(draft, Level { shape, real: false, input: middle.port(), middle, filter }, &later, inner_output)?;
+    descend(draft, Level { shape, real: false, input: middle.port(), middle, filter }, &later, inner_output);
     later.iter().for_each(|done| lines.shape[done.circle.axis] = done.circle.used.output);
-    output.map_or(Ok(()), |output| pass::add(draft, lines, Operation::Inverse, Ends { input: back, output }))
+    if let Some(output) = output {
+        draft.sweep(lines, Operation::Inverse, Ends { input: back, output });
+    }
 }

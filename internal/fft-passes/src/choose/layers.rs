@@ -40,14 +40,14 @@ pub(super) struct Place {
 pub(super) fn of(pass: &Pass) -> Vec<Layers> {
     let first = &pass.phases[0];
     let last = &pass.phases[pass.phases.len() - 1];
-    let is_shared = |counted: &Counted| last.order.iter().any(|other| other.axis == counted.axis);
-    let axes =
-        Vec::from_iter(first.order.iter().rev().copied().filter(|counted| counted.count > 1).take_while(is_shared));
+    let axes = Vec::from_iter(first.order[first.tile_axes..].iter().rev().copied().filter(|counted| counted.count > 1));
+    let plan = pass.block.first();
+    let block_lines = plan.ffts_per_block * pass.block.cluster_blocks / plan.cluster.blocks;
     let layers = |depth: usize| {
         let axes = &axes[..depth];
         let count = axes.iter().map(|counted| counted.count).product();
         let uses = [use_of(first, false, axes), use_of(last, true, axes)].into_iter().flatten().collect();
-        Layers { count, lines: first.numbered_lines() / count, block_lines: pass.block.first().ffts_per_block, uses }
+        Layers { count, lines: first.numbered_lines() / count, block_lines, uses }
     };
     (1..=axes.len()).map(layers).collect()
 }

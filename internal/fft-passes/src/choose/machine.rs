@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use fft_codegen::{BlockPlan, ConfigBuilder, Plan, is_direct};
+use fft_codegen::{BlockPlan, ConfigBuilder, Plan, Sharing, is_direct};
 use fft_target::hardware::SECTOR_BYTES;
 use fft_target::heuristics::SPARE_REGISTERS;
 use fft_target::{Dir, Hardware, Precision};
@@ -12,6 +13,7 @@ pub(super) struct Machine {
     pub hardware: Hardware,
     pub precision: Precision,
     plans: RefCell<HashMap<ConfigBuilder, Option<Plan>>>,
+    sharings: RefCell<HashMap<ConfigBuilder, Rc<[Sharing]>>>,
     pub splits: RefCell<HashMap<SplitRequest, Vec<Split>>>,
 }
 
@@ -38,7 +40,7 @@ pub(super) struct Split {
 
 impl Machine {
     pub fn new(hardware: Hardware, precision: Precision) -> Self {
-        Self { hardware, precision, plans: RefCell::default(), splits: RefCell::default() }
+        Self { hardware, precision, plans: RefCell::default(), sharings: RefCell::default(), splits: RefCell::default() }
     }
 
     /// The complex points that a block holds in its registers and its shared memory.
@@ -72,6 +74,10 @@ impl Machine {
     pub fn across(&self, config: ConfigBuilder) -> Option<BlockPlan> {
         let plan = self.plan(config).filter(|plan| plan.spare_registers() >= SPARE_REGISTERS)?;
         BlockPlan::across(plan).filter(|block| self.runs(block))
+    }
+
+    pub fn sharings(&self, config: ConfigBuilder) -> Rc<[Sharing]> {
+        self.sharings.borrow_mut().entry(config).or_insert_with(|| config.sharings().into()).clone()
     }
 
     fn plan(&self, config: ConfigBuilder) -> Option<Plan> {

@@ -20,6 +20,7 @@ use fft_target::Hardware;
 
 use crate::describe::job::{Job, Work};
 use crate::error::Result;
+use crate::ir::kernel::Buffer;
 use crate::schedule::Schedule;
 use crate::schedule::choices::{Choices, Decision};
 use draft::Draft;
@@ -76,7 +77,27 @@ impl<'a> Scheduler<'a> {
             Work::Convolution(convolution, item) => convolution::add(&mut draft, convolution, *item, *callbacks)?,
             Work::RoundTrip(round_trip) => round_trip::add(&mut draft, round_trip)?,
         }
+        add_passes(&mut draft)?;
         slabs::cut(&mut draft);
         Ok(draft.schedule)
     }
+}
+
+/// Gives each sweep a pass, or a phase of one that holds tiles.
+fn add_passes(draft: &mut Draft) -> Result<()> {
+    let sweeps = std::mem::take(&mut draft.sweeps);
+    let mut rest = &sweeps[..];
+    while let [sweep, ..] = rest {
+        draft.is_setting_up = sweep.is_setup;
+        let taken = match tile::add(draft, rest)? {
+            Some(phases) => phases,
+            None => pass::add(draft, sweep.clone()).map(|()| 1)?,
+        };
+        rest = &rest[taken..];
+    }
+    let mut ports = draft.schedule.passes.iter().flat_map(|pass| &pass.phases).map(|phase| &phase.ports.output);
+    if !ports.any(|port| port.array().is_some_and(|array| array.buffer == Buffer::Scratch)) {
+        draft.schedule.scratch_len = 0;
+    }
+    Ok(())
 }

@@ -1,31 +1,24 @@
 //! Adds a pass of one phase: each line along an axis is loaded, transformed within a block, and stored.
 
-use fft_codegen::BlockPlan;
+use fft_codegen::{BlockPlan, Plan};
 use fft_target::Dir;
 use fft_target::hardware::{CACHE_LINE_BYTES, MAX_GRID, SECTOR_BYTES};
 use fft_target::heuristics::{Columns, LARGE_BLOCK_BYTES};
 
 use super::block::{self, Need};
-use super::draft::Draft;
+use super::draft::{Draft, Sweep};
 use crate::describe::ends::Ends;
 use crate::error::{Limit, Result};
 use crate::ir::kernel::Hints;
 use crate::schedule::launches::Slabs;
-use crate::schedule::port::Port;
-use crate::schedule::{Counted, Lines, Operation, Pass, Phase, Route, staged_pitch};
+use crate::schedule::{Counted, Lines, Pass, Phase, Route, staged_pitch};
 
-pub(super) fn add(draft: &mut Draft, lines: Lines, operation: Operation, ports: Ends<Port>) -> Result<()> {
-    if lines.shape.contains(&0) {
-        return Ok(());
-    }
-    let on_columns = Ends::from_fn(|end| lines.are_columns(&ports[end].distances));
+pub(super) fn add(draft: &mut Draft, sweep: Sweep) -> Result<()> {
+    let on_columns = sweep.on_columns();
+    let dir = sweep.dir();
+    let Sweep { lines, operation, ports, is_setup } = sweep;
     let leading = if on_columns.input && !on_columns.output { &ports.input } else { &ports.output };
     let (order, columns) = number_lines(&lines, &leading.distances, draft.machine.precision.real_bytes(), on_columns);
-    let dir = match operation {
-        Operation::Forward => Dir::Forward,
-        Operation::Inverse => Dir::Inverse,
-        Operation::Filter(_) => Dir::Both,
-    };
     let block = block::choose(draft, &Need { len: lines.len(), dir, real: lines.real, columns })?;
     let numbered: usize = order.iter().map(|counted| counted.count).product();
     let block_lines = block.first().ffts_per_block;
@@ -38,17 +31,16 @@ pub(super) fn add(draft: &mut Draft, lines: Lines, operation: Operation, ports: 
         _ => Route::Along,
     });
     let prefetch_distance = decide_prefetch(draft, &block, numbered, on_columns.input);
-    let staged_bytes = if is_staged { staged_bytes(&block) } else { 0 };
+    let staged_bytes = if is_staged { staged_bytes(block.first()) } else { 0 };
     let block = block.with_room_for(staged_bytes);
     let hints = Hints {
         whole_lines: on_columns.input
             && columns.is_some_and(|columns| block_lines * columns.item_bytes < CACHE_LINE_BYTES),
         uncached_stores: dir == Dir::Both && !on_columns.output && block.shared_bytes >= LARGE_BLOCK_BYTES,
     };
-    let is_setup = draft.is_setting_up;
     // What the pass before wrote last is still in the card's cache.
     let slabs = Slabs::whole(blocks, !is_setup && draft.schedule.run().count() % 2 == 1);
-    let phases = vec![Phase { lines, order, operation, ports, routes }];
+    let phases = vec![Phase { lines, order, tile_axes: 0, operation, ports, routes }];
     draft.schedule.passes.push(Pass { block, blocks, phases, slabs, prefetch_distance, is_setup, hints });
     Ok(())
 }
@@ -79,17 +71,21 @@ fn number_lines(
 /// Short lines that run along memory have few threads, which would each touch another sector.
 fn decide_staging(draft: &mut Draft, block: &BlockPlan) -> bool {
     let plan = block.first();
-    let precision = plan.config.precision;
-    let span = plan.row_threads * if plan.one_sided { precision.real_bytes() } else { precision.complex_bytes() };
-    let fits = plan.config.size <= block.threads && staged_bytes(block) <= draft.machine.hardware.shared_bytes;
+    let span = span(plan);
+    let fits = plan.config.size <= block.threads && staged_bytes(plan) <= draft.machine.hardware.shared_bytes;
     // A line whose threads span a cache line gains nothing.
     let may_gain = span < CACHE_LINE_BYTES && plan.thread_points() > 1;
     fits && may_gain && draft.decide_whether(plan.config.size, "staged lines", span < SECTOR_BYTES)
 }
 
+/// The bytes that a line's threads load together.
+pub(super) fn span(plan: &Plan) -> usize {
+    let precision = plan.config.precision;
+    plan.row_threads * if plan.one_sided { precision.real_bytes() } else { precision.complex_bytes() }
+}
+
 /// The shared memory that holds all of a block's signals, or all of its spectra.
-fn staged_bytes(block: &BlockPlan) -> usize {
-    let plan = block.first();
+pub(super) fn staged_bytes(plan: &Plan) -> usize {
     plan.ffts_per_block * staged_pitch(plan.spectrum_len()) * plan.config.precision.complex_bytes()
 }
 

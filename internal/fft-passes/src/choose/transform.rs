@@ -3,10 +3,10 @@
 use fft_codegen::reciprocal_root;
 use fft_target::Norm;
 
+use super::algorithms;
 use super::cosine::Cosine;
 use super::dft::Dft;
 use super::draft::Draft;
-use super::{algorithms, tile};
 use crate::describe::ends::{Ends, Item};
 use crate::describe::transform::{Kind, Transform};
 use crate::error::Result;
@@ -35,22 +35,8 @@ pub(super) fn add(draft: &mut Draft, transform: &Transform, callbacks: Ends<Opti
         order.reverse();
     }
 
-    let tile = may_tile(transform).then(|| tile::decide(draft, shape, inverse)).flatten();
-    let tiled_axes = shape.len() - if tile.is_some() { 2 } else { 0 }..shape.len();
-    order.retain(|axis| !tiled_axes.contains(axis));
-    let steps = order.len() + usize::from(tile.is_some());
-    let work = if steps > 1 { work_array(draft, transform, &arrays) } else { arrays.output.clone() };
+    let work = if order.len() > 1 { work_array(draft, transform, &arrays) } else { arrays.output.clone() };
     let mut from = arrays.input.clone();
-    if let Some(tile) = tile {
-        let output = work.port().mapped(Map::Scale(if order.is_empty() { scale(transform) } else { 1.0 }));
-        let ports = Ends { input: from.port(), output };
-        let shifted = |end| {
-            tiled_axes.clone().fold(ports[end].clone(), |port: Port, axis| port.shifted(axis, shape[axis], shifts[end]))
-        };
-        tile::add(draft, tile, Ends::from_fn(shifted))?;
-        from = work.clone();
-    }
-
     for (position, &axis) in order.iter().enumerate() {
         let len = shape[axis];
         let is_last = position + 1 == order.len();
@@ -83,12 +69,6 @@ pub(super) fn add(draft: &mut Draft, transform: &Transform, callbacks: Ends<Opti
         from = to.clone();
     }
     Ok(())
-}
-
-/// Whether the array's last two axes may share a pass.
-fn may_tile(Transform { kind, shape, axes, input_shape, strides, .. }: &Transform) -> bool {
-    let is_plain = *kind == Kind::C2c && input_shape.is_none() && *strides == Ends::default();
-    is_plain && (shape.len().saturating_sub(2)..shape.len()).all(|axis| axes.contains(&axis))
 }
 
 /// A real signal's bin that is DC or Nyquist along every axis is its own conjugate, so its imaginary part is rounding

@@ -3,6 +3,7 @@
 mod code;
 mod cosine;
 mod filter;
+mod handover;
 mod moves;
 mod phase;
 mod port;
@@ -11,7 +12,7 @@ mod staging;
 mod transcribe;
 
 use crate::ir::builder::Builder;
-use crate::ir::kernel::{Barrier, Kernel};
+use crate::ir::kernel::Kernel;
 use crate::schedule::{Pass, Schedule};
 use code::{Code, Tables};
 use phase::PhaseWriter;
@@ -43,11 +44,9 @@ impl Kernels {
 
 fn kernel(pass: &Pass, builder: Builder, tables: &mut Tables) -> Kernel {
     let Pass { block, blocks, hints, .. } = pass;
-    let mut code = Code { builder, tables, slot_step: block.first().row_threads as i64 };
+    let mut code = Code { builder, tables, slot_step: 0 };
     for (number, (phase, transform)) in pass.phases.iter().zip(&block.transforms).enumerate() {
-        if number > 0 {
-            code.barrier(Barrier::Block);
-        }
+        code.slot_step = transform.plan.row_threads as i64;
         PhaseWriter { pass, phase, transform }.write(&mut code, pass.prefetch_distance.filter(|_| number == 0));
     }
     let kernel = Kernel {

@@ -15,6 +15,8 @@ use crate::schedule::port::{Edges, Map, Move};
 pub(super) struct Place {
     pub at: Vec<Int>,
     pub guard: Guard,
+    /// Which of its block's tiles it is in.
+    pub tile: Int,
 }
 
 impl Place {
@@ -22,7 +24,7 @@ impl Place {
     pub fn with(&self, axis: usize, coordinate: Int, guard: Guard) -> Self {
         let mut at = self.at.clone();
         at[axis] = coordinate;
-        Self { at, guard }
+        Self { at, guard, tile: self.tile.clone() }
     }
 
     /// With the last coordinates joined, as digits with these weights, into that along `axis`.
@@ -30,7 +32,7 @@ impl Place {
         let (at, digits) = self.at.split_at(self.at.len() - weights.len());
         let mut at = at.to_vec();
         at[axis] = weighted(digits, weights);
-        Self { at, guard: self.guard }
+        Self { at, guard: self.guard, tile: self.tile.clone() }
     }
 
     /// The place on the array's side of a move.

@@ -9,7 +9,7 @@ use super::staging::{Slot, Staging};
 use super::transcribe::{Seat, Transcriber};
 use super::{filter, port};
 use crate::ir::builder::Value;
-use crate::ir::integers::Int;
+use crate::ir::integers::{Guard, Int};
 use crate::ir::kernel::{Action, Barrier};
 use crate::schedule::port::Base;
 use crate::schedule::{Counted, Operation, Pass, Phase, Route};
@@ -40,6 +40,10 @@ impl PhaseWriter<'_> {
             }
             _ => self.load(code, &own),
         };
+        if matches!(ports.input.base, Base::Handover(_)) && plan.row_threads > 1 && fft.barrier() == Barrier::Warp {
+            // Other warps may still be reading where this one's exchange writes.
+            code.barrier(Barrier::Block);
+        }
         if let Some(distance) = prefetch_distance {
             code.is_prefetching = true;
             self.load_ahead(code, &fft.seat, distance);
@@ -69,10 +73,13 @@ impl PhaseWriter<'_> {
                 values = samples.map(|&x| code.real(x)).collect();
             }
         }
-        if matches!(ports.output.base, Base::Tile { .. }) {
-            // Other rows may still be reading their exchange.
-            code.barrier(Barrier::Block);
-        }
+        // The first barriers end all reads of the memory that the tiles take.
+        let (before, after): (&[_], _) = match &ports.output.base {
+            Base::Handover(tiles) if tiles.crosses => (&[Barrier::Arrive, Barrier::Wait], Some(Barrier::Cluster)),
+            Base::Handover(_) => (&[Barrier::Block], Some(Barrier::Block)),
+            _ => (&[], None),
+        };
+        before.iter().for_each(|&barrier| code.barrier(barrier));
         let mut slots = self.slots(code, &fft.seat, is_signal.output);
         if routes.output == Route::Staged {
             let staging = self.staging(code, is_signal.output);
@@ -83,6 +90,7 @@ impl PhaseWriter<'_> {
             let place = self.place(code, slot);
             port::store(code, &ports.output, &place, value);
         }
+        after.into_iter().for_each(|barrier| code.barrier(barrier));
     }
 
     fn plan(&self) -> &Plan {
@@ -136,11 +144,14 @@ impl PhaseWriter<'_> {
             let [turn, place] = code.divide(&thread, cluster.run);
             let block = code.counter(Action::Block, self.pass.blocks);
             let [_, member] = code.divide(&block, cluster.blocks);
-            return Seat { row: Int::default(), lane: place + &(&(member + &(&turn * cluster.blocks)) * cluster.run) };
+            let lane = place + &(&(member + &(&turn * cluster.blocks)) * cluster.run);
+            return Seat { row: Int::default(), lane, is_needed: Guard::Always };
         }
+        let is_needed = code.below(&thread, row_threads * ffts_per_block);
+        let thread = code.at_most(&thread, row_threads * ffts_per_block - 1);
         let is_across = route == Route::Across;
         let [slow, fast] = code.divide(&thread, if is_across { ffts_per_block } else { row_threads });
-        if is_across { Seat { row: fast, lane: slow } } else { Seat { row: slow, lane: fast } }
+        if is_across { Seat { row: fast, lane: slow, is_needed } } else { Seat { row: slow, lane: fast, is_needed } }
     }
 
     fn item_reals(&self, is_signal: bool) -> usize {
@@ -148,7 +159,7 @@ impl PhaseWriter<'_> {
     }
 
     fn staging(&self, code: &mut Code, is_signal: bool) -> Staging {
-        Staging::new(code, self.plan(), self.phase.lines.items(is_signal), self.item_reals(is_signal))
+        Staging::new(code, self.plan(), self.pass.block.threads, self.phase.lines.items(is_signal), self.item_reals(is_signal))
     }
 
     /// The thread's items of the signal, or of the spectrum.
@@ -191,11 +202,13 @@ impl PhaseWriter<'_> {
             at[axis] = code.at_most(&coordinate, lines.shape[axis] - 1);
         }
         at[lines.axis] = slot.number.clone();
-        Place { at, guard: code.and(has_line, slot.exists) }
+        let [tile, _] = code.divide(&slot.row, self.phase.tile_lines());
+        Place { at, guard: code.and(has_line, slot.exists), tile }
     }
 }
 
 /// Item `number` of the seat's row, if a line of `len` has it.
 fn slot(code: &mut Code, seat: &Seat, number: &Int, len: usize) -> Slot {
-    Slot { row: seat.row.clone(), exists: code.below(number, len), number: code.at_most(number, len - 1) }
+    let exists = code.below(number, len);
+    Slot { row: seat.row.clone(), exists: code.and(seat.is_needed, exists), number: code.at_most(number, len - 1) }
 }

@@ -4,6 +4,7 @@ use fft_ptx::End;
 
 use super::code::Code;
 use super::cosine::{self, Load, Store};
+use super::handover;
 use super::moves::Place;
 use crate::describe::ends::Item;
 use crate::ir::builder::Value;
@@ -90,7 +91,7 @@ fn store_through(code: &mut Code, base: &Base, steps: &[Step], place: &Place, va
 fn load_from(code: &mut Code, base: &Base, place: &Place) -> Value {
     match *base {
         Base::Array(ref array) => load_item(code, array, place),
-        Base::Tile { pitch } => code.load(Memory::Shared, &tile_index(&place.at, pitch), 2, place.guard),
+        Base::Handover(ref tiles) => handover::load(code, tiles, place),
         Base::ChirpTaps { axis, len, outputs, circle, ref kept } => {
             // Tap t is at the distance t from the start, or from the end. Those before the end have every distance but 0.
             let tap = &place.at[axis];
@@ -105,7 +106,7 @@ fn load_from(code: &mut Code, base: &Base, place: &Place) -> Value {
             let is_late = code.not(is_early);
             for is_kept in [is_first, code.and(is_late, is_used)] {
                 let guard = code.and(place.guard, is_kept);
-                store_item(code, kept, &Place { at: vec![distance.clone()], guard }, chirp);
+                store_item(code, kept, &Place { at: vec![distance.clone()], guard, tile: Int::default() }, chirp);
             }
             let tap = code.conjugate(chirp);
             let zero = code.zero();
@@ -117,12 +118,12 @@ fn load_from(code: &mut Code, base: &Base, place: &Place) -> Value {
 fn store_to(code: &mut Code, base: &Base, place: &Place, value: Value) {
     match *base {
         Base::Array(ref array) => store_item(code, array, place, value),
-        Base::Tile { pitch } => code.store(Memory::Shared, &tile_index(&place.at, pitch), &value, place.guard),
+        Base::Handover(ref tiles) => handover::store(code, tiles, place, value),
         Base::ChirpTaps { .. } => unreachable!("taps are only loaded"),
     }
 }
 
-pub(super) fn load_item(code: &mut Code, array: &Array, Place { at, guard }: &Place) -> Value {
+pub(super) fn load_item(code: &mut Code, array: &Array, Place { at, guard, .. }: &Place) -> Value {
     let index = code.index(array, at);
     let stored = code.load(Memory::Global(array.buffer), &index, array.item.reals(), *guard);
     let Some(own) = array.callback else { return stored };
@@ -130,14 +131,10 @@ pub(super) fn load_item(code: &mut Code, array: &Array, Place { at, guard }: &Pl
     if own == Item::Real { code.real(value[0]) } else { value }
 }
 
-fn store_item(code: &mut Code, array: &Array, Place { at, guard }: &Place, value: Value) {
+fn store_item(code: &mut Code, array: &Array, Place { at, guard, .. }: &Place, value: Value) {
     let value = if array.callback.is_some() { code.callback(End::Store, at, value, *guard) } else { value };
     let index = code.index(array, at);
     code.store(Memory::Global(array.buffer), &index, &value[..array.item.reals()], *guard);
-}
-
-fn tile_index(at: &[Int], pitch: usize) -> Int {
-    weighted(&at[at.len() - 2..], &[2 * pitch, 2])
 }
 
 /// Any of the `len` bins of a real signal, from the first half.

@@ -31,8 +31,7 @@ pub(super) struct Staging {
 
 impl Staging {
     /// For lines of `len` items of so many reals. The block has at least `len` threads.
-    pub fn new(code: &mut Code, plan: &Plan, len: usize, reals: usize) -> Self {
-        let threads = plan.block_threads();
+    pub fn new(code: &mut Code, plan: &Plan, threads: usize, len: usize, reals: usize) -> Self {
         let thread = code.counter(Action::Thread, threads);
         // Whole rows at a time, so that a thread's items are a constant apart.
         let [own_row, number] = code.divide(&thread, len);

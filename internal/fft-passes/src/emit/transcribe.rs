@@ -13,6 +13,8 @@ use crate::ir::kernel::{Action, Barrier, Memory, Reg};
 pub(super) struct Seat {
     pub row: Int,
     pub lane: Int,
+    /// False in the threads that a phase has no work for. They have its last thread's seat, and touch no data.
+    pub is_needed: Guard,
 }
 
 pub(super) struct Transcriber<'a> {
@@ -33,10 +35,7 @@ impl Transcriber<'_> {
             sets[RegisterSet::Values as usize].resize(stage.inputs, code.zero());
             for (position, step) in stage.steps.iter().enumerate() {
                 match step {
-                    Step::Barrier if self.transform.plan.scope() == Scope::Warp && !self.transform.is_across => {
-                        code.barrier(Barrier::Warp)
-                    }
-                    Step::Barrier => code.barrier(Barrier::Block),
+                    Step::Barrier => code.barrier(self.barrier()),
                     Step::Arrive => code.barrier(Barrier::Arrive),
                     Step::Wait => code.barrier(Barrier::Wait),
                     Step::ClusterBarrier => code.barrier(Barrier::Cluster),
@@ -71,19 +70,25 @@ impl Transcriber<'_> {
         std::mem::take(&mut sets[0])
     }
 
+    /// The barrier that waits for a line's threads.
+    pub fn barrier(&self) -> Barrier {
+        let is_in_a_warp = self.transform.plan.scope() == Scope::Warp && !self.transform.is_across;
+        if is_in_a_warp { Barrier::Warp } else { Barrier::Block }
+    }
+
     fn write(&self, code: &mut Code, to: &Address, [re, im]: Value) {
         let (index, guard) = self.cell(code, to);
         let Some(block) = &to.block else { return code.store(Memory::Shared, &index, &[re, im], guard) };
         let block = self.index(code, block);
-        let block = code.register(&block);
-        code.store(Memory::Cluster, &index, &[re, im, block], guard);
+        code.send(&block, &index, &[re, im], guard);
     }
 
     /// The first real of a cell, and whether the thread uses it.
     fn cell(&self, code: &mut Code, address: &Address) -> (Int, Guard) {
         let cell =
             self.index(code, &address.base).plus(address.offset as i64) + &(&self.seat.row * self.transform.pitch);
-        (&cell * 2, address.lanes.map_or(Guard::Always, |lanes| code.below(&self.seat.lane, lanes)))
+        let has_lane = address.lanes.map_or(Guard::Always, |lanes| code.below(&self.seat.lane, lanes));
+        (&cell * 2, code.and(has_lane, self.seat.is_needed))
     }
 
     fn index(&self, code: &mut Code, index: &Index) -> Int {

@@ -145,13 +145,21 @@ impl Builder {
 
     pub fn store(&mut self, memory: Memory, index: &Int, values: &[Reg], guard: Guard) {
         let Some(guard) = guard.register() else { return };
-        let (base, mut access) = self.access(memory, index, values.len().min(2));
+        let (base, mut access) = self.access(memory, index, values.len());
         let mut inputs = [&[base], values].concat();
         if let Some(first) = self.first_of_pair(Action::Store, access, index, base, guard) {
             inputs.insert(1, std::mem::replace(&mut self.ops[first], NOTHING).inputs[1]);
             (access.offset, access.reals) = (access.offset - 1, 2);
         }
         self.last_access = Some(self.append(Action::Store(access), Type::None, &inputs, guard));
+    }
+
+    /// Stores to the shared memory of one of the cluster's blocks.
+    pub fn send(&mut self, block: &Int, index: &Int, values: &[Reg], guard: Guard) {
+        let Some(guard) = guard.register() else { return };
+        let (base, access) = self.access(Memory::Cluster, index, values.len());
+        let inputs = [&[base], values, &[self.register(block)]].concat();
+        self.append(Action::Store(access), Type::None, &inputs, guard);
     }
 
     /// What the user's function makes of an item.

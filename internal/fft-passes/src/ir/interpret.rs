@@ -190,7 +190,7 @@ impl<'a> Interpreter<'a> {
             Memory::Global(_) | Memory::Reloaded => return Some(index),
             Memory::Shared if self.kernel.cluster == 1 => return Some(index),
             Memory::Shared => thread / self.kernel.threads,
-            Memory::Cluster => self.input(op, 3)[thread] as usize,
+            Memory::Cluster => self.input(op, 1 + access.reals)[thread] as usize,
         };
         let own = self.shared.len() / self.kernel.cluster;
         assert!(index < own, "real {index} is past a block's shared memory");

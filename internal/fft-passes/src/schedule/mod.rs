@@ -57,9 +57,10 @@ impl Schedule {
     /// Whether the two are one candidate to a tuner, though other choices may have led to them.
     pub fn is_like(&self, other: &Self) -> bool {
         let key = |pass: &Pass| {
-            let plan = pass.block.first();
+            let plans = pass.block.transforms.iter().map(|transform| &transform.plan);
+            let transforms = Vec::from_iter(plans.map(|plan| (plan.config.size, plan.radices())));
             let shape = [pass.blocks, pass.block.threads, pass.block.shared_bytes];
-            (plan.config.size, plan.radices(), pass.routes(), shape, pass.slabs, pass.prefetch_distance)
+            (transforms, pass.routes(), shape, pass.slabs, pass.prefetch_distance)
         };
         self.run().map(key).eq(other.run().map(key))
     }
@@ -72,7 +73,8 @@ pub struct Pass {
     pub block: BlockPlan,
     /// The blocks of its grid.
     pub blocks: usize,
-    /// What a block does, in order. A phase leaves its results to the next in shared memory.
+    /// What a block does, in order. With several, a block or a cluster holds whole *tiles*, which each phase hands to the
+    /// next in shared memory.
     pub phases: Vec<Phase>,
     /// How its blocks are launched.
     pub slabs: Slabs,
@@ -96,6 +98,8 @@ pub struct Phase {
     pub(crate) lines: Lines,
     /// The axes that the lines are numbered through, fastest first.
     pub(crate) order: Vec<Counted>,
+    /// How many of those lie within a tile.
+    pub(crate) tile_axes: usize,
     pub(crate) operation: Operation,
     pub(crate) ports: Ends<Port>,
     pub(crate) routes: Ends<Route>,
@@ -105,6 +109,11 @@ impl Phase {
     /// The lines that it transforms.
     pub fn line_count(&self) -> usize {
         self.lines.shape.iter().product::<usize>() / self.lines.len()
+    }
+
+    /// The numbered lines of one tile.
+    pub(crate) fn tile_lines(&self) -> usize {
+        self.order[..self.tile_axes].iter().map(|counted| counted.count).product()
     }
 
     /// The lines that the blocks are given, with idle ones between.
@@ -117,7 +126,8 @@ impl Phase {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Counted {
     pub axis: usize,
-    /// The axis's length, or a little more, so that each block's lines start at a whole sector.
+    /// The axis's length, or a little more, so that each block's lines start at a whole sector, or a cluster's blocks have
+    /// as many.
     pub count: usize,
 }
 

@@ -4,6 +4,7 @@
 //! Coordinates are always within the shape, even for an item that is not there, so a step may look them up in a table.
 
 use super::array::Array;
+use crate::describe::ends::Item;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Port {
@@ -17,10 +18,7 @@ pub(crate) struct Port {
 #[derive(Clone, Debug)]
 pub(crate) enum Base {
     Array(Array),
-    /// The last two axes in shared memory, with this many complex cells between rows.
-    Tile {
-        pitch: usize,
-    },
+    Handover(Handover),
     /// The taps of Bluestein's convolution, which are computed. Reading them also writes the chirp to `kept`.
     ChirpTaps {
         axis: usize,
@@ -29,6 +27,35 @@ pub(crate) enum Base {
         circle: usize,
         kept: Array,
     },
+}
+
+/// A block's tiles in shared memory, on their way from one phase to the next.
+#[derive(Clone, Debug)]
+pub(crate) struct Handover {
+    pub item: Item,
+    /// For each axis of a tile, the axes of the port's base whose coordinates add up to the place along it.
+    pub axes: Vec<Vec<usize>>,
+    pub layout: TileLayout,
+    /// Whether the port writes to other blocks of the cluster.
+    pub crosses: bool,
+}
+
+/// Where a tile's items lie in shared memory.
+#[derive(Clone, Debug)]
+pub(crate) struct TileLayout {
+    /// The items along each axis.
+    pub sides: Vec<usize>,
+    /// The items between neighbours along each axis, and between a block's tiles.
+    pub strides: Vec<usize>,
+    pub tile_stride: usize,
+    pub cut: Option<Cut>,
+}
+
+/// How a cluster's blocks share a tile: each has so many neighbouring places along one axis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Cut {
+    pub axis: usize,
+    pub places: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -141,6 +168,10 @@ impl Array {
 impl Port {
     pub fn new(base: Base, distances: Vec<usize>) -> Self {
         Self { base, steps: Vec::new(), distances }
+    }
+
+    pub fn array(&self) -> Option<&Array> {
+        if let Base::Array(array) = &self.base { Some(array) } else { None }
     }
 
     pub fn then(mut self, step: Step) -> Self {

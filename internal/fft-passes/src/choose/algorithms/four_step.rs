@@ -6,9 +6,8 @@
 use crate::choose::dft::{Dft, Way};
 use crate::choose::draft::Draft;
 use crate::choose::machine::{Machine, Split, SplitRequest};
-use crate::choose::{pass, splits};
+use crate::choose::splits;
 use crate::describe::ends::Ends;
-use crate::error::Result;
 use crate::ir::kernel::Buffer;
 use crate::schedule::port::{Combine, Map, Step};
 use crate::schedule::{Lines, Operation};
@@ -19,16 +18,19 @@ pub(super) fn ways(machine: &Machine, Dft { lines, ports, .. }: &Dft) -> Vec<Way
         name: splits::name(&split),
         time: split.time,
         is_last_resort: false,
-        add_passes: Box::new(move |draft, dft| match split.sizes[..] {
-            [_] => pass::add(draft, dft.lines, Operation::transform(dft.inverse), dft.ports),
-            _ => add_passes(draft, dft, &split.sizes),
+        add_passes: Box::new(move |draft, dft| {
+            match split.sizes[..] {
+                [_] => draft.sweep(dft.lines, Operation::transform(dft.inverse), dft.ports),
+                _ => add_passes(draft, dft, &split.sizes),
+            }
+            Ok(())
         }),
     };
     let request = SplitRequest { len: lines.len(), real: lines.real, columns, ends_along: false };
     splits::best(machine, request).into_iter().map(way).collect()
 }
 
-fn add_passes(draft: &mut Draft, Dft { lines, inverse, ports, spare }: Dft, sizes: &[usize]) -> Result<()> {
+fn add_passes(draft: &mut Draft, Dft { lines, inverse, ports, spare }: Dft, sizes: &[usize]) {
     let len = lines.len();
     let Lines { mut shape, axis, real } = lines;
     let first_digit = shape.len();
@@ -72,7 +74,6 @@ fn add_passes(draft: &mut Draft, Dft { lines, inverse, ports, spare }: Dft, size
         }
         shape[first_digit] = if real && digit > 0 { sizes[0] / 2 + 1 } else { sizes[0] };
         let lines = Lines { shape: shape.clone(), axis, real: real && digit == 0 };
-        pass::add(draft, lines, Operation::transform(inverse), Ends { input, output })?;
+        draft.sweep(lines, Operation::transform(inverse), Ends { input, output });
     }
-    Ok(())
 }

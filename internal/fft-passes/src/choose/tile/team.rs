@@ -1,0 +1,186 @@
+//! Chooses the threads of a pass of tiles, by a model of their instructions. An idle thread costs as much as a busy one.
+
+use fft_codegen::{ConfigBuilder, Sharing};
+use fft_target::hardware::{
+    MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS, SECTOR_BYTES, WARP_THREADS, resident_blocks, thread_registers,
+};
+use fft_target::heuristics::SPARE_REGISTERS;
+
+use super::chain::Chain;
+use crate::choose::machine::Machine;
+use crate::schedule::port::Cut;
+
+/// A block takes several small tiles, up to so many bytes.
+const SMALL_BLOCK_BYTES: usize = 32 << 10;
+/// It takes no more of them than leaves the launch so many blocks.
+const BUSY_BLOCKS: usize = 256;
+/// A value's write to shared memory and its read, in the instructions of fft-codegen's model.
+const HANDOVER: f64 = 18.0;
+/// What a phase costs a thread beside its values: its seat, its addresses and its barriers.
+const PHASE: f64 = 40.0;
+/// The instructions for each complex value that a card does in the time of a copy.
+const COPY: f64 = 130.0;
+
+/// The threads that take a block's tiles through all phases.
+#[derive(Clone)]
+pub(super) struct Team {
+    pub shape: Shape,
+    pub threads: usize,
+    /// How each phase shares a line between threads.
+    pub sharings: Vec<Sharing>,
+    /// Its time over that of a copy, if memory were infinitely fast.
+    pub time: f64,
+}
+
+/// One of the two is 1.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Shape {
+    pub block_tiles: usize,
+    pub cluster_blocks: usize,
+}
+
+impl Shape {
+    /// A cluster cuts a tile across the slowest axis of a phase's lines.
+    pub fn cut(self, chain: &Chain, phase: usize, complex_bytes: usize) -> Option<Cut> {
+        let crossed = chain.crossed(phase);
+        let axis = crossed[crossed.len() - 1];
+        let places = chain.side(phase, axis).div_ceil(self.cluster_blocks);
+        // Columns should start at whole sectors, where that adds few idle ones.
+        let sector = SECTOR_BYTES / complex_bytes;
+        let is_on_columns = crossed.len() == 1 && chain.sweeps[phase].on_columns().output;
+        let places = if is_on_columns && places >= 4 * sector { places.next_multiple_of(sector) } else { places };
+        (self.cluster_blocks > 1).then_some(Cut { axis, places })
+    }
+
+    /// The places that a block has along an axis of a tile.
+    pub fn side(self, chain: &Chain, phase: usize, axis: usize, complex_bytes: usize) -> usize {
+        self.cut(chain, phase, complex_bytes).filter(|cut| cut.axis == axis).map_or(chain.side(phase, axis), |cut| cut.places)
+    }
+
+    pub fn lines(self, chain: &Chain, phase: usize, complex_bytes: usize) -> usize {
+        let sides = chain.crossed(phase).into_iter().map(|axis| self.side(chain, phase, axis, complex_bytes));
+        self.block_tiles * sides.product::<usize>()
+    }
+}
+
+impl Team {
+    pub fn name(&self) -> String {
+        let Shape { block_tiles, cluster_blocks } = self.shape;
+        let threads = Vec::from_iter(self.sharings.iter().map(|sharing| sharing.threads.to_string())).join(" then ");
+        format!("{block_tiles} in {cluster_blocks} blocks, with {threads} threads a line")
+    }
+}
+
+/// Those that may fit the card, fastest first.
+pub(super) fn ranked(machine: &Machine, chain: &Chain) -> Vec<Team> {
+    let complex_bytes = machine.precision.complex_bytes();
+    let alone = Shape { block_tiles: 1, cluster_blocks: 1 };
+    let lines = &chain.sweeps[0].lines;
+    let values = alone.lines(chain, 0, complex_bytes) * lines.len() / (1 + usize::from(lines.real));
+    let bytes = values * complex_bytes;
+    let most_blocks = if machine.hardware.has_clusters() { MAX_CLUSTER_BLOCKS } else { 1 };
+    if bytes > most_blocks * machine.hardware.shared_bytes {
+        return Vec::new();
+    }
+    let most_tiles = (SMALL_BLOCK_BYTES / bytes).min(chain.tiles() / BUSY_BLOCKS).max(1);
+    let most_blocks = most_blocks.min(bytes / SMALL_BLOCK_BYTES).max(1);
+    let in_blocks = (0..=most_tiles.ilog2()).map(|bits| Shape { block_tiles: 1 << bits, ..alone });
+    let in_clusters = (1..=most_blocks.ilog2()).map(|bits| Shape { cluster_blocks: 1 << bits, ..alone });
+    let with_shape = |shape| Model::new(machine, chain, shape, values).teams();
+    let mut teams = Vec::from_iter(in_blocks.chain(in_clusters).flat_map(with_shape));
+    teams.sort_by(|a, b| a.time.total_cmp(&b.time));
+    teams
+}
+
+/// The least time of the chain's sweeps as passes of their own, by the same model.
+pub(super) fn time_apart(machine: &Machine, chain: &Chain) -> f64 {
+    let time = |phase: usize| {
+        let sweep = &chain.sweeps[phase];
+        let values = (sweep.lines.len() >> u32::from(sweep.lines.real)).max(1) as f64;
+        let works = ways(machine, chain, phase).into_iter().map(|way| way.work * way.threads as f64 / values);
+        (works.fold(f64::INFINITY, f64::min) / COPY).max(0.9)
+    };
+    (0..chain.sweeps.len()).map(time).sum()
+}
+
+/// The ways to share a phase's line, with all of a thread's work in that phase.
+fn ways(machine: &Machine, chain: &Chain, phase: usize) -> Vec<Sharing> {
+    let sweep = &chain.sweeps[phase];
+    let complex_bytes = machine.precision.complex_bytes();
+    let config = ConfigBuilder::new(sweep.lines.len(), sweep.dir(), machine.precision).real(sweep.lines.real);
+    let transforms = sweep.operation.is_signal().into_iter().filter(|&is_signal| is_signal).count() as f64;
+    let on_columns = sweep.on_columns();
+    let is_along = [phase == 0 && !on_columns.input, phase + 1 == chain.sweeps.len() && !on_columns.output];
+    let with_all_work = |way: &Sharing| {
+        // A line's threads should move whole sectors together, and better a cache line. Under one, they are staged.
+        let scattering = match way.threads * complex_bytes {
+            ..SECTOR_BYTES => 1.2,
+            SECTOR_BYTES..64 => 1.0,
+            64..128 => 0.3,
+            _ => 0.0,
+        };
+        let handovers = 1.0 + scattering * is_along.into_iter().filter(|&is_along| is_along).count() as f64;
+        let values = (4 * way.registers / complex_bytes) as f64;
+        Sharing { work: transforms * way.work + PHASE + handovers * HANDOVER * values, ..*way }
+    };
+    machine.sharings(config).iter().map(with_all_work).collect()
+}
+
+struct Model<'a> {
+    machine: &'a Machine,
+    shape: Shape,
+    /// For each phase, its lines in a block and the ways to share one.
+    phases: Vec<(usize, Vec<Sharing>)>,
+    /// The complex values of a block.
+    values: f64,
+}
+
+impl<'a> Model<'a> {
+    fn new(machine: &'a Machine, chain: &Chain, shape: Shape, tile_values: usize) -> Self {
+        let phase = |phase| (shape.lines(chain, phase, machine.precision.complex_bytes()), ways(machine, chain, phase));
+        let values = (tile_values * shape.block_tiles) as f64 / shape.cluster_blocks as f64;
+        Self { machine, shape, phases: (0..chain.sweeps.len()).map(phase).collect(), values }
+    }
+
+    /// One for each number of threads that some phase would fill.
+    fn teams(&self) -> Vec<Team> {
+        let needs = self.phases.iter().flat_map(|(lines, ways)| ways.iter().map(move |way| lines * way.threads));
+        let whole = if self.shape.cluster_blocks > 1 { WARP_THREADS } else { 1 };
+        let mut counts = Vec::from_iter(needs.map(|need| need.next_multiple_of(whole)).filter(|&need| need <= MAX_BLOCK_THREADS));
+        counts.sort_unstable();
+        counts.dedup();
+        counts.into_iter().filter_map(|threads| self.team(threads, whole)).collect()
+    }
+
+    fn team(&self, threads: usize, whole: usize) -> Option<Team> {
+        let room = thread_registers(threads, 1).checked_sub(SPARE_REGISTERS)?;
+        let best = |(lines, ways): &(usize, Vec<Sharing>)| {
+            let fitting = ways.iter().filter(|way| lines * way.threads <= threads && way.registers <= room);
+            fitting.min_by(|a, b| a.work.total_cmp(&b.work)).copied()
+        };
+        let sharings = self.phases.iter().map(best).collect::<Option<Vec<_>>>()?;
+        let needs = self.phases.iter().zip(&sharings).map(|((lines, _), way)| lines * way.threads);
+        let bytes = needs.clone().zip(&sharings).map(|(need, way)| 4 * need * way.registers).max()?;
+        if needs.max()?.next_multiple_of(whole) < threads || bytes > self.machine.hardware.shared_bytes {
+            return None;
+        }
+        let work = threads.next_multiple_of(WARP_THREADS) as f64 * sharings.iter().map(|way| way.work).sum::<f64>();
+        let registers = sharings.iter().map(|way| way.registers).max()?;
+        let time = work / self.values / COPY * self.slowdown(threads, registers, bytes);
+        Some(Team { shape: self.shape, threads, sharings, time })
+    }
+
+    /// With few blocks or warps on a multiprocessor, nothing computes while one waits.
+    fn slowdown(&self, threads: usize, registers: usize, shared_bytes: usize) -> f64 {
+        let blocks = resident_blocks(threads, registers + SPARE_REGISTERS + 4);
+        let blocks = blocks.min(self.machine.hardware.shared_bytes / (shared_bytes + 1024)).clamp(1, 32);
+        let of_blocks = [1.25, 1.08].get(blocks - 1).unwrap_or(&1.0);
+        let of_warps = match blocks * threads.div_ceil(WARP_THREADS) {
+            ..12 => 1.4,
+            12..16 => 1.2,
+            16..24 => 1.08,
+            _ => 1.0,
+        };
+        of_blocks * of_warps * if self.shape.cluster_blocks > 1 { 1.3 } else { 1.0 }
+    }
+}
