@@ -6,6 +6,7 @@ use crate::description::{Description, Grid, Shape};
 use crate::fft::Fft;
 use crate::fragment::Fragment;
 use crate::geometry::Rows;
+use crate::short_rows::{self, Stretch};
 use crate::tile_transfer::Tile;
 use crate::transfer;
 
@@ -29,7 +30,13 @@ impl<T: Copy> Rows<'_, T> {
             if const { S::Of::MOST_AXES > 1 } && self.are_tiles() {
                 return Tile::of::<S::Of>(self, row).load(fft, T::default(), convert);
             }
-            transfer::load(self.locate(row, plain_len), period, fft, convert)
+            let row = self.locate(row, plain_len);
+            if const { short_rows::suit::<T, S>() }
+                && let Some(stretch) = Stretch::find(&row, fft)
+            {
+                return stretch.load().convert(convert);
+            }
+            transfer::load(row, period, fft, convert)
         }
     }
 
@@ -42,7 +49,13 @@ impl<T: Copy> Rows<'_, T> {
             if const { S::Of::MOST_AXES > 1 } && self.are_tiles() {
                 return Tile::of::<S::Of>(self, row).store(fragment);
             }
-            transfer::store(self.locate(row, plain_len), period, fragment);
+            let row = self.locate(row, plain_len);
+            if const { short_rows::suit::<T, S>() }
+                && let Some(stretch) = Stretch::find(&row, fragment.fft)
+            {
+                return stretch.store(fragment);
+            }
+            transfer::store(row, period, fragment);
         }
     }
 

@@ -54,6 +54,7 @@ mod scratch;
 mod seat;
 mod shape;
 mod shared;
+mod short_rows;
 mod sum;
 #[doc(hidden)]
 pub mod target;

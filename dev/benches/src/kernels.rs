@@ -273,3 +273,21 @@ macro_rules! half {
 half!(f16_buffers(f16)(dir = forward));
 half!(bf16_buffers(bf16)(dir = forward));
 half!(f16_arithmetic(f16)(dir = forward, precision = f16));
+
+macro_rules! short {
+    ($($family:tt)*) => {
+        family! { $($family)*
+            n2(size = 2) n3(size = 3) n4(size = 4) n5(size = 5) n6(size = 6) n7(size = 7) n8(size = 8)
+            n9(size = 9) n10(size = 10) n11(size = 11) n12(size = 12) n13(size = 13) n14(size = 14) n15(size = 15)
+            n16(size = 16) n17(size = 17) n18(size = 18) n19(size = 19) n20(size = 20) n21(size = 21) n22(size = 22)
+            n23(size = 23) n24(size = 24) n25(size = 25) n26(size = 26) n27(size = 27) n28(size = 28) n29(size = 29)
+            n30(size = 30) n31(size = 31) n32(size = 32) n33(size = 33) n34(size = 34) n35(size = 35) n36(size = 36)
+            n37(size = 37) n38(size = 38) n39(size = 39) n40(size = 40) n41(size = 41) n42(size = 42) n43(size = 43)
+            n44(size = 44) n45(size = 45) n46(size = 46) n47(size = 47)
+        }
+    };
+}
+
+short!(short_c2c(Complex<f32> => Complex<f32>) (dir = forward) (|fft, x, _, _| fft.forward(x)));
+short!(short_r2c(f32 => Complex<f32>) (ty = r2c) (|fft, x, _, _| fft.forward(x)));
+short!(short_c2r(Complex<f32> => f32) (ty = c2r) (|fft, x, _, _| fft.inverse(x)));

@@ -54,6 +54,7 @@ const GPU_SECTIONS: [Section; 3] = [
             ("memory", tables::through_memory),
             ("sizes", sizes::complex),
             ("real-sizes", sizes::real_and_f64),
+            ("short", sizes::short),
             ("half", sizes::half),
             ("launches", launches::table),
         ],

@@ -83,6 +83,23 @@ fn rows<I: Item, O: Item>(
     kernels.iter().map(row).collect()
 }
 
+pub fn short(track: &Track) -> Result<()> {
+    fn cells<I: Item, O: Item>(track: &Track, transform: Transform, kernel: &Kernel<I, O>) -> Result<String> {
+        let workload = Workload::once(transform, kernel.size, I::PRECISION);
+        Ok(against_copy(track, &workload, vec![entry(kernel)], track.peers.cufft(transform, &workload)?)?.1)
+    }
+    header("Short rows of f32: time over the copy's", &["N", "C2C", CUFFT, "R2C", CUFFT, "C2R", CUFFT]);
+    for ((c2c, r2c), c2r) in kernels::short_c2c::ALL.iter().zip(kernels::short_r2c::ALL).zip(kernels::short_c2r::ALL) {
+        let all = [
+            cells(track, Transform::Forward, c2c)?,
+            cells(track, Transform::R2c, r2c)?,
+            cells(track, Transform::C2r, c2r)?,
+        ];
+        println!("| {} | {} |", c2c.size, all.join(" | "));
+    }
+    Ok(())
+}
+
 pub fn half(track: &Track) -> Result<()> {
     let columns = ["Buffers", "Arithmetic", "N", OURS, CUFFT, "Error: fft-kernel", CUFFT];
     header("C2C in half precision: time over the copy's, and error × 10⁴", &columns);

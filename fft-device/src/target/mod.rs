@@ -20,6 +20,10 @@ pub(crate) mod approximate;
 #[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "tensor_portable.rs")]
 pub(crate) mod tensor;
 
+#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "warp_ptx.rs")]
+#[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "warp_portable.rs")]
+pub(crate) mod warp;
+
 #[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
 pub mod callback_ptx;
 #[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]

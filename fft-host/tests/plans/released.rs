@@ -128,7 +128,8 @@ fn old_cache(device: &Device, transform: &Transform) -> TempDir {
     // The count of records and the job come first. A short string has one byte for its length.
     let (before, after) = bytes.split_at(HEADER_BYTES + 2 + job.len());
     let before = [&before[..HEADER_BYTES + 2], job.as_bytes()].concat();
-    let bytes = [&before[..], &[made_for.len() as u8], made_for.as_bytes(), &after[1 + usize::from(after[0])..]].concat();
+    let bytes =
+        [&before[..], &[made_for.len() as u8], made_for.as_bytes(), &after[1 + usize::from(after[0])..]].concat();
     let folder = tempfile::tempdir().unwrap();
     let [first, second] = [job, made_for].map(|key| crc32fast::hash(key.as_bytes()));
     std::fs::write(folder.path().join(format!("{first:08x}-{second:08x}.plans")), with_checksum(bytes)).unwrap();

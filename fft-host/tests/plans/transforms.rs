@@ -336,7 +336,10 @@ in_quarters!(tiles_with_every_option, (601..760).step_by(2), |seed| {
     let axes = random.usize(1..=3);
     let sides = [20_000..60_000, 8..200, 4..36][axes - 1].clone();
     let mut case = Case::random(random, 2);
-    case.shape = [2].into_iter().chain((0..axes).map(|_| random.usize(sides.clone()) >> 2 << 2 | random.usize(..2) << 1)).collect();
+    case.shape = [2]
+        .into_iter()
+        .chain((0..axes).map(|_| random.usize(sides.clone()) >> 2 << 2 | random.usize(..2) << 1))
+        .collect();
     case.shape[axes] -= random.usize(..2);
     case.axes = (1..=axes).collect();
     case.input_shape = case.input_shape.map(|_| case.shape.iter().map(|len| len - len / 3).collect());

@@ -179,7 +179,8 @@ impl Printer<'_> {
     fn access(&mut self, reg: Reg, op: &Op, Access { memory, offset, reals }: Access) -> String {
         let loads = op.ty == Type::Real;
         let real = self.real;
-        let place = self.address(memory, op.inputs[0], (memory == Memory::Cluster).then(|| op.inputs[1 + reals]), offset);
+        let place =
+            self.address(memory, op.inputs[0], (memory == Memory::Cluster).then(|| op.inputs[1 + reals]), offset);
         let values = Vec::from_iter(
             (0..reals).map(|part| format!("%f{}", if loads { reg + part } else { op.inputs[1 + part] })),
         );

@@ -52,6 +52,11 @@ impl<'a> Statement<'a> {
         self.opcode().split('.').next().unwrap_or_default()
     }
 
+    /// Whether it is a barrier that only runs once all of a warp's threads have been found to be at it together.
+    pub fn waits_for_a_converged_warp(&self) -> bool {
+        self.opcode() == "bar.warp.sync" && self.operand_text() == "%converged"
+    }
+
     pub fn is_call(&self) -> bool {
         self.name() == "call"
     }

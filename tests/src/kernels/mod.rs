@@ -17,6 +17,7 @@ pub mod outputs;
 pub mod pitfalls;
 pub mod products;
 pub mod several;
+pub mod short_rows;
 pub mod tiles;
 pub mod totals;
 pub mod views;

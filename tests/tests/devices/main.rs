@@ -24,6 +24,7 @@ mod pitfalls;
 mod products;
 mod round_trips;
 mod several;
+mod short_rows;
 mod streams;
 mod tile_views;
 mod tiles;
@@ -147,6 +148,7 @@ fn main() -> ExitCode {
         several::register,
         groups::register,
         products::register,
+        short_rows::register,
         half::register,
         hand_written::register,
         interop::register,

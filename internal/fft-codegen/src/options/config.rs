@@ -42,6 +42,8 @@ pub struct Config {
     pub block_dim: Option<usize>,
     /// The oldest architecture that must run it.
     pub sm: Option<usize>,
+    /// Whether the library moves its rows to and from memory, as it does in a function's kernel.
+    pub moves_rows: bool,
     /// How a tuner departs from the planner's favourite.
     pub variation: Variation,
 }
@@ -73,6 +75,7 @@ impl Config {
             real_mode: None,
             block_dim: None,
             sm: None,
+            moves_rows: false,
             variation: Variation::default(),
         }
     }

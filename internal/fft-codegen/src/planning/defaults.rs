@@ -1,13 +1,17 @@
 //! The planner's choices where the user states none. They come from the benchmark's sweeps on an H100.
 
-use fft_target::Precision;
 use fft_target::hardware::{TENSOR_CORE_ROWS, WARP_THREADS, resident_blocks, thread_registers};
+use fft_target::{Exec, Precision};
 
 use crate::options::config::{Config, MAX_EPT};
 use crate::planning::recipe::{Algorithm, longest_fft};
 
 /// Small blocks keep many in flight on a multiprocessor, so that loads, exchanges and arithmetic overlap.
 const BLOCK_THREADS: usize = 128;
+/// The longest row that one thread takes, outside `f64`.
+const SHORT_ROW: usize = 47;
+/// The most shared memory for a block's staged rows.
+const STAGED_BYTES: usize = 48 << 10;
 
 /// Elements a thread holds.
 pub(crate) fn ept(config: &Config) -> usize {
@@ -29,6 +33,23 @@ pub(crate) fn ept(config: &Config) -> usize {
         ..16384 => (values * samples_per_value).min(MAX_EPT),
         _ => (values * samples_per_value).min(config.max_ept()),
     }
+}
+
+/// The cells for a row of one thread, through which its warp loads and stores whole lines of memory together. There are
+/// none if the block would need more than every card has to spare.
+pub(crate) fn staged_cells(config: &Config) -> usize {
+    let cells = config.spectrum_sides().iter().product::<usize>().max(config.size.div_ceil(2));
+    let rows = config.ffts_per_block.or(config.block_dim).unwrap_or(BLOCK_THREADS);
+    if config.moves_rows && rows * cells * config.precision.complex_bytes() <= STAGED_BYTES { cells } else { 0 }
+}
+
+/// Whether a row is so short that several threads would not move whole sectors of memory together.
+pub(crate) fn takes_one_thread(config: &Config) -> bool {
+    let is_open = config.ept.is_none() && config.group.is_none() && config.exec == Exec::Block;
+    // These have the threads, and one thread's reads of the staged row would meet in a few banks.
+    let splits_evenly = !config.is_real() && config.size >= 16 && config.size.is_power_of_two();
+    let most = if config.precision == Precision::F64 { SHORT_ROW / 2 } else { SHORT_ROW };
+    is_open && config.size <= most && !splits_evenly && staged_cells(config) > 0
 }
 
 /// The points of a row that each block of a cluster should have. Then two blocks fit a multiprocessor.

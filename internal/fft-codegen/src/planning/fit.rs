@@ -118,7 +118,8 @@ fn best_tile(config: &Config) -> Result<Plan, Misfit> {
 }
 
 fn best_row(config: &Config) -> Result<Plan, Misfit> {
-    let most_ept = if config.exec == Exec::Thread { config.size } else { config.ept.unwrap_or(config.max_ept()) };
+    let in_one_thread = config.exec == Exec::Thread || defaults::takes_one_thread(config);
+    let most_ept = if in_one_thread { config.size } else { config.ept.unwrap_or(config.max_ept()) };
     // A folded thread holds ept / 2 complex values, and the smallest butterfly takes two.
     let can_fold = |ept| config.is_real() && config.size.is_multiple_of(2) && (ept >= 4 || config.size == 2);
     let must_fold = config.real_mode == Some(RealMode::Folded);
@@ -129,7 +130,7 @@ fn best_row(config: &Config) -> Result<Plan, Misfit> {
     let folds = |ept| can_fold(ept) && config.real_mode != Some(RealMode::Normal);
     let points = |ept| config.size >> u32::from(folds(ept));
 
-    let candidates: Vec<(Recipe, bool)> = if config.exec == Exec::Thread {
+    let candidates: Vec<(Recipe, bool)> = if in_one_thread {
         vec![(Recipe { radices: vec![points(most_ept)], ..Recipe::direct(points(most_ept), 1) }, folds(most_ept))]
     } else if config.size.is_power_of_two() {
         let epts = epts_near(config.ept.unwrap_or_else(|| defaults::ept(config)), config);

@@ -165,10 +165,11 @@ impl Plan {
     }
 
     /// What fft-device counts on: room for a gather of the signal or its natural bins, if values cross whole, and
-    /// beside it for a group's weights and their padding; and for a reduction's 16 bytes from each thread, aligned.
+    /// beside it for a group's weights and their padding; and for a reduction's 16 bytes from each thread, aligned. A row of
+    /// one thread needs only room to be staged.
     fn cells_between_transforms(&self) -> usize {
         if self.row_threads == 1 && self.config.group.is_none() {
-            return 0;
+            return if self.value_parts == 1 { defaults::staged_cells(&self.config) } else { 0 };
         }
         let row = self.config.sides_ending(|side| if self.config.is_real() { side / 2 + 1 } else { side });
         let reduction = (16 * (self.row_threads / self.cluster.blocks + 1)).div_ceil(self.cell_bytes());

@@ -106,6 +106,7 @@ fn read_all(reader: &mut Reader, on_function: bool) -> Option<Config> {
         block_dim: block_dim?,
         group: group?,
         sm: sm?,
+        moves_rows: on_function,
         ..Config::new(&sides?, ty?, dir?, precision?)
     })
 }

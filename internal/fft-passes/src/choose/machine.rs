@@ -40,7 +40,13 @@ pub(super) struct Split {
 
 impl Machine {
     pub fn new(hardware: Hardware, precision: Precision) -> Self {
-        Self { hardware, precision, plans: RefCell::default(), sharings: RefCell::default(), splits: RefCell::default() }
+        Self {
+            hardware,
+            precision,
+            plans: RefCell::default(),
+            sharings: RefCell::default(),
+            splits: RefCell::default(),
+        }
     }
 
     /// The complex points that a block holds in its registers and its shared memory.

@@ -23,7 +23,11 @@ pub(super) fn load(code: &mut Code, tiles: &Handover, place: &Place) -> Value {
 pub(super) fn store(code: &mut Code, tiles: &Handover, place: &Place, value: Value) {
     let Cell { block, index, guard } = cell(code, tiles, place);
     let reals = &value[..tiles.item.reals()];
-    if tiles.crosses { code.send(&block, &index, reals, guard) } else { code.store(Memory::Shared, &index, reals, guard) }
+    if tiles.crosses {
+        code.send(&block, &index, reals, guard)
+    } else {
+        code.store(Memory::Shared, &index, reals, guard)
+    }
 }
 
 fn cell(code: &mut Code, Handover { item, axes, layout, .. }: &Handover, place: &Place) -> Cell {

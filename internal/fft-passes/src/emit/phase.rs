@@ -159,7 +159,13 @@ impl PhaseWriter<'_> {
     }
 
     fn staging(&self, code: &mut Code, is_signal: bool) -> Staging {
-        Staging::new(code, self.plan(), self.pass.block.threads, self.phase.lines.items(is_signal), self.item_reals(is_signal))
+        Staging::new(
+            code,
+            self.plan(),
+            self.pass.block.threads,
+            self.phase.lines.items(is_signal),
+            self.item_reals(is_signal),
+        )
     }
 
     /// The thread's items of the signal, or of the spectrum.

@@ -28,7 +28,7 @@ pub(crate) struct Waits {
 
 impl Waits {
     fn of(statement: &Statement) -> Self {
-        let opcode = statement.opcode();
+        let opcode = if statement.waits_for_a_converged_warp() { "" } else { statement.opcode() };
         // A launch whose rows go their own ways never reaches a vote with this register.
         let for_block = opcode.starts_with("barrier.red") && !statement.text.contains("%in_step");
         Self {

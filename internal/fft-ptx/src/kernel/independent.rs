@@ -105,5 +105,7 @@ impl Row {
 
 /// Whether it is a barrier of a warp or of the block, and no vote.
 fn is_barrier(statement: &Statement) -> bool {
-    ["bar", "barrier"].contains(&statement.name()) && statement.opcode().contains(".sync")
+    ["bar", "barrier"].contains(&statement.name())
+        && statement.opcode().contains(".sync")
+        && !statement.waits_for_a_converged_warp()
 }

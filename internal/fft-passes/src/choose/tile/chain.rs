@@ -24,7 +24,10 @@ impl<'a> Chain<'a> {
         let (tile, batch): (Vec<_>, Vec<_>) = (0..all[0].len()).partition(is_swept);
         let is_alike = |&place: &usize| {
             let axis = all[0][place];
-            sweeps.iter().zip(&all).all(|(sweep, axes)| axes[place] == axis && sweep.lines.shape[axis] == first.lines.shape[axis])
+            sweeps
+                .iter()
+                .zip(&all)
+                .all(|(sweep, axes)| axes[place] == axis && sweep.lines.shape[axis] == first.lines.shape[axis])
         };
         if tile.len() < 2 || !batch.iter().all(is_alike) {
             return None;
@@ -85,7 +88,8 @@ impl<'a> Chain<'a> {
     /// For each axis of the tile, the axes of the array behind one of a phase's ports that stand for it.
     pub fn axes_in_array(&self, phase: usize, port: &Port) -> Vec<Vec<usize>> {
         let distances = port.array().expect("the chain's inner ports have arrays").distances();
-        let alike = |&axis: &usize| (0..distances.len()).filter(|&own| distances[own] == port.distances[axis]).collect();
+        let alike =
+            |&axis: &usize| (0..distances.len()).filter(|&own| distances[own] == port.distances[axis]).collect();
         self.axes[phase].iter().map(alike).collect()
     }
 }

@@ -38,7 +38,8 @@ struct Item {
 impl Meeting<'_> {
     /// Whether items go to other blocks of the cluster.
     pub fn crosses(&self) -> bool {
-        let [writer, reader] = [self.reader - 1, self.reader].map(|phase| self.shape.cut(self.chain, phase, self.complex_bytes));
+        let [writer, reader] =
+            [self.reader - 1, self.reader].map(|phase| self.shape.cut(self.chain, phase, self.complex_bytes));
         writer != reader
     }
 
@@ -48,7 +49,8 @@ impl Meeting<'_> {
         let banks = TRANSACTION_BYTES / self.item_bytes;
         let fitted = |(is_along, padding)| {
             let (layout, items) = self.layout(is_along, padding);
-            let [to, from] = [&writes, &reads].map(|items| Vec::from_iter(items.iter().map(|item| cell(&layout, item))));
+            let [to, from] =
+                [&writes, &reads].map(|items| Vec::from_iter(items.iter().map(|item| cell(&layout, item))));
             let remote = if self.crosses() { REMOTE_SECTOR * self.sectors(&to) as f64 } else { 0.0 };
             let turns = remote + (turns(&to, banks) + turns(&from, banks)) as f64;
             Fitted { layout, bytes: items * self.item_bytes, turns }
@@ -62,7 +64,8 @@ impl Meeting<'_> {
         let Self { chain, shape, reader, complex_bytes, .. } = *self;
         let swept = chain.swept(reader);
         let crossed = chain.crossed(reader);
-        let sides = Vec::from_iter((0..=crossed.len()).map(|axis| chain.side(reader - usize::from(axis == swept), axis)));
+        let sides =
+            Vec::from_iter((0..=crossed.len()).map(|axis| chain.side(reader - usize::from(axis == swept), axis)));
         let lines = shape.lines(chain, reader, complex_bytes);
         let pitch = padding + if is_along { sides[swept] } else { lines };
         let mut strides = vec![if is_along { 1 } else { pitch }; sides.len()];

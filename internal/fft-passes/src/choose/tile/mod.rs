@@ -45,7 +45,8 @@ pub(super) fn add(draft: &mut Draft, sweeps: &[Sweep]) -> Result<Option<usize>> 
         ways.insert(if is_likely { ways.len() } else { 0 }, None);
         let size = sweeps[0].lines.len();
         let name = |way: &Option<usize>| way.map_or("none".into(), |rank| teams[rank].name());
-        let Some(rank) = draft.decide_for_pass(size, &format!("tiles in {} phases", chain.sweeps.len()), ways, name) else {
+        let Some(rank) = draft.decide_for_pass(size, &format!("tiles in {} phases", chain.sweeps.len()), ways, name)
+        else {
             continue;
         };
         // Only its plans show whether a team's padding fits.
@@ -86,16 +87,26 @@ fn pass(machine: &Machine, chain: &Chain, team: &Team) -> Option<Pass> {
                 let fitted = |&route: &Route| {
                     let (block, phase) = with_input(route)?;
                     let plans = [blocks[number - 1].first(), block.first()];
-                    Some((meeting.fit(plans, [writer.routes.output, route], machine.hardware.shared_bytes)?, block, phase))
+                    Some((
+                        meeting.fit(plans, [writer.routes.output, route], machine.hardware.shared_bytes)?,
+                        block,
+                        phase,
+                    ))
                 };
                 // Writes to other blocks must be neighbours, which may suit a reader whose threads run along its lines.
                 let routes = [if is_last { of_memory.output } else { Route::Across }, Route::Along, Route::Across];
                 let fits = routes[..if meeting.crosses() { 3 } else { 1 }].iter().filter_map(fitted);
                 let (fit, block, mut phase) = fits.min_by(|a, b| a.0.turns.total_cmp(&b.0.turns))?;
                 let handover = |side: usize, port, crosses| {
-                    Base::Handover(Handover { item, axes: chain.axes_in_array(side, port), layout: fit.layout.clone(), crosses })
+                    Base::Handover(Handover {
+                        item,
+                        axes: chain.axes_in_array(side, port),
+                        layout: fit.layout.clone(),
+                        crosses,
+                    })
                 };
-                writer.ports.output.base = handover(number - 1, &chain.sweeps[number - 1].ports.output, meeting.crosses());
+                writer.ports.output.base =
+                    handover(number - 1, &chain.sweeps[number - 1].ports.output, meeting.crosses());
                 phase.ports.input.base = handover(number, &sweep.ports.input, false);
                 room = room.max(fit.bytes);
                 (block, phase)
@@ -116,12 +127,23 @@ fn pass(machine: &Machine, chain: &Chain, team: &Team) -> Option<Pass> {
         }
     }
     let run_bytes = blocks[0].first().ffts_per_block * machine.precision.complex_bytes();
-    let hints = Hints { whole_lines: phases[0].routes.input == Route::Across && run_bytes < CACHE_LINE_BYTES, uncached_stores: false };
-    let block = BlockPlan::in_turn(blocks, team.threads, team.shape.cluster_blocks).with_room_for(room.next_multiple_of(16));
+    let hints = Hints {
+        whole_lines: phases[0].routes.input == Route::Across && run_bytes < CACHE_LINE_BYTES,
+        uncached_stores: false,
+    };
+    let block =
+        BlockPlan::in_turn(blocks, team.threads, team.shape.cluster_blocks).with_room_for(room.next_multiple_of(16));
     let blocks = chain.tiles().div_ceil(team.shape.block_tiles) * team.shape.cluster_blocks;
     let slabs = Slabs::whole(blocks, false);
-    (block.shared_bytes <= machine.hardware.shared_bytes)
-        .then_some(Pass { block, blocks, phases, slabs, prefetch_distance: None, is_setup: false, hints })
+    (block.shared_bytes <= machine.hardware.shared_bytes).then_some(Pass {
+        block,
+        blocks,
+        phases,
+        slabs,
+        prefetch_distance: None,
+        is_setup: false,
+        hints,
+    })
 }
 
 /// The block of one phase alone.

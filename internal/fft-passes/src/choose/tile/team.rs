@@ -54,7 +54,9 @@ impl Shape {
 
     /// The places that a block has along an axis of a tile.
     pub fn side(self, chain: &Chain, phase: usize, axis: usize, complex_bytes: usize) -> usize {
-        self.cut(chain, phase, complex_bytes).filter(|cut| cut.axis == axis).map_or(chain.side(phase, axis), |cut| cut.places)
+        self.cut(chain, phase, complex_bytes)
+            .filter(|cut| cut.axis == axis)
+            .map_or(chain.side(phase, axis), |cut| cut.places)
     }
 
     pub fn lines(self, chain: &Chain, phase: usize, complex_bytes: usize) -> usize {
@@ -146,7 +148,8 @@ impl<'a> Model<'a> {
     fn teams(&self) -> Vec<Team> {
         let needs = self.phases.iter().flat_map(|(lines, ways)| ways.iter().map(move |way| lines * way.threads));
         let whole = if self.shape.cluster_blocks > 1 { WARP_THREADS } else { 1 };
-        let mut counts = Vec::from_iter(needs.map(|need| need.next_multiple_of(whole)).filter(|&need| need <= MAX_BLOCK_THREADS));
+        let mut counts =
+            Vec::from_iter(needs.map(|need| need.next_multiple_of(whole)).filter(|&need| need <= MAX_BLOCK_THREADS));
         counts.sort_unstable();
         counts.dedup();
         counts.into_iter().filter_map(|threads| self.team(threads, whole)).collect()
