@@ -64,27 +64,26 @@ fn rounded<R: Real>(number: R, kind: TensorProduct) -> R {
     }
 }
 
-/// Adds the product of a tile's two matrices to its sums. The side that is negated should be the one that several tiles share.
+/// Adds the product of a tile's two matrices to its sums.
 #[inline(always)]
 pub(super) fn add_product<R: Real, A: Sample<Real = R>, B: Sample<Real = R>>(
     a: Factors<A, LEFT_LEN>,
     b: Factors<B, RIGHT_LEN>,
     sums: Sums<R>,
     kind: TensorProduct,
-    negates_left: bool,
 ) -> Sums<R> {
     let is_split = kind == TensorProduct::SplitTf32;
     let zeros = [R::Wide::default(); 4];
     let mut chains = if is_split { Complex { re: zeros, im: zeros } } else { sums };
-    // The two chains take turns, since each step waits for the one before.
+    // Tensor cores cannot subtract, and negated factors would take more registers than a third chain.
+    let mut taken = zeros;
     let mut add = |a: Complex<[R; LEFT_LEN]>, b: Complex<[R; RIGHT_LEN]>| {
         chains.re = multiply(a.re, b.re, chains.re);
         if const { is_complex::<B>() } {
             chains.im = multiply(a.re, b.im, chains.im);
         }
         if const { is_complex::<A>() && is_complex::<B>() } {
-            let (a_im, b_im) = if negates_left { (negated(a.im), b.im) } else { (a.im, negated(b.im)) };
-            chains.re = multiply(a_im, b_im, chains.re);
+            taken = multiply(a.im, b.im, taken);
         }
         if const { is_complex::<A>() } {
             chains.im = multiply(a.im, b.re, chains.im);
@@ -96,13 +95,9 @@ pub(super) fn add_product<R: Real, A: Sample<Real = R>, B: Sample<Real = R>>(
         add(a.high, b.low);
     }
     add(a.high, b.high);
+    chains.re = Array::build(|index| chains.re[index] - taken[index]);
     let plus = |sums: [R::Wide; 4], chain: [R::Wide; 4]| Array::build(|index| sums[index] + chain[index]);
     if is_split { Complex { re: plus(sums.re, chains.re), im: plus(sums.im, chains.im) } } else { chains }
-}
-
-#[inline(always)]
-fn negated<R: Real, const N: usize>(numbers: [R; N]) -> [R; N] {
-    Array::build(|index| -numbers[index])
 }
 
 #[inline(always)]

@@ -151,7 +151,7 @@ impl<M: Matrices> Results<M> {
         let step = Step::<M, IS_SHORT> { matrices, lane, first_line, first_member, start };
         let mut add = |down: usize, along: usize, lefts, rights| {
             let tile = down * right + along;
-            self.sums[tile] = add_product(lefts, rights, self.sums[tile], M::KIND, left < right);
+            self.sums[tile] = add_product(lefts, rights, self.sums[tile], M::KIND);
         };
         if const { Self::TILING.left < Self::TILING.right } {
             let held = <[_; SHORTER_SIDE]>::build(|down| (down < left).then(|| step.lefts(down)));
