@@ -9,6 +9,7 @@ use crate::description::{Description, Shape};
 use crate::fft::Fft;
 use crate::numbering::{Numbering, number};
 use crate::shape::below;
+use crate::target::opaque;
 
 /// A row of items. Each of the row's threads holds a share of it in registers, so it is passed by value.
 ///
@@ -59,7 +60,10 @@ impl<T: Copy, S: Shape, N: Numbering> Fragment<T, S, N> {
     /// Calls `value` with the number of each of the thread's items.
     #[inline(always)]
     pub(crate) fn from_index(fft: Fft<S::Of>, value: impl Fn(N) -> T) -> Self {
-        fft.in_closure(|| Self::build(fft, |slot| value(number::<S, N>(fft.lane(), slot))))
+        // `Random` shares work between items by a bit of their numbers. LLVM keeps a mask that shows it, but no assumption.
+        let stride = S::Of::STRIDE as u32;
+        let lane = if stride.is_power_of_two() { opaque(fft.lane()) % stride } else { fft.lane() };
+        fft.in_closure(|| Self::build(fft, |slot| value(number::<S, N>(lane, slot))))
     }
 
     /// Calls `value` for each slot whose item is in the row.

@@ -2,10 +2,13 @@
 
 use core::marker::PhantomData;
 
+use bytemuck::Pod;
+
 use crate::Complex;
+use crate::array::Array;
 use crate::memory::read_wide;
 use crate::number::Scalar;
-use crate::target::Thread;
+use crate::target::{Thread, settle};
 
 /// One of the threads that transform a row, and the row's shared memory.
 #[derive(Clone, Copy)]
@@ -84,9 +87,14 @@ impl<R: Scalar> Lane<R> {
         self.thread.cluster_arrive();
     }
 
-    /// Waits until all blocks have said so.
+    /// Waits until all blocks have said so, once the values are computed.
     #[inline(always)]
-    pub fn cluster_wait(self) {
+    pub fn cluster_wait<const N: usize>(self, values: &[Complex<R>; N])
+    where
+        R: Pod,
+    {
+        // LLVM would else put off their arithmetic until after the wait, which it is meant to fill.
+        <[(); N]>::build(|slot| [values[slot].re, values[slot].im].into_iter().for_each(settle));
         self.thread.cluster_wait();
     }
 

@@ -117,10 +117,6 @@ impl Seat {
                 }
             }
         };
-        // LLVM forgets an assumption before it has compared the numbers of a thread's items, and keeps a mask.
-        if const { K::STRIDE.is_power_of_two() } {
-            return Self { lane: seat.lane % K::STRIDE as u32, ..seat };
-        }
         // SAFETY: the caller's duty.
         unsafe { core::hint::assert_unchecked((seat.lane as usize) < K::STRIDE) };
         seat

@@ -139,7 +139,7 @@ impl<'a> StagePrinter<'a> {
             Step::Barrier if self.plan.scope() == Scope::Warp => quote!(lane.warp_barrier();),
             Step::Barrier => quote!(lane.block_barrier();),
             Step::Arrive => quote!(lane.cluster_arrive();),
-            Step::Wait => quote!(lane.cluster_wait();),
+            Step::Wait => quote!(lane.cluster_wait(&x);),
             Step::ClusterBarrier => quote!(lane.cluster_barrier();),
             Step::Write(part, addresses) => {
                 let (bases, places) = places("to", &self.cells(*part), addresses);

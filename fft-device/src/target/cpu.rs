@@ -306,6 +306,16 @@ pub fn unknown_zero() -> u32 {
     0
 }
 
+/// This target has no need to hide it from the compiler.
+#[inline(always)]
+pub fn opaque(number: u32) -> u32 {
+    number
+}
+
+/// This target has no use for the order.
+#[inline(always)]
+pub fn settle<R: Pod>(_value: R) {}
+
 /// Runs the rare arm of a branch.
 #[inline(always)]
 pub fn rare_arm<T>(lane: u32, arm: impl FnOnce(u32) -> T) -> T {

@@ -375,6 +375,28 @@ pub fn unknown_zero() -> u32 {
     bytes >> 24
 }
 
+/// Has LLVM compute a float before what follows.
+#[inline(always)]
+pub fn settle<R: Pod>(value: R) {
+    // SAFETY: each is a comment.
+    unsafe {
+        match size_of::<R>() {
+            4 => asm!("// settled {}", in(reg32) bytemuck::cast::<R, f32>(value), options(nomem, nostack)),
+            8 => asm!("// settled {}", in(reg64) bytemuck::cast::<R, f64>(value), options(nomem, nostack)),
+            _ => {}
+        }
+    }
+}
+
+/// The same number, of which LLVM knows nothing.
+#[inline(always)]
+pub fn opaque(number: u32) -> u32 {
+    let copy;
+    // SAFETY: it sets a register.
+    unsafe { asm!("mov.u32 {}, {};", out(reg32) copy, in(reg32) number, options(pure, nomem, nostack)) };
+    copy
+}
+
 /// Runs the rare arm of a branch, fenced so that LLVM cannot merge its memory accesses with the other arm's. The arm
 /// gets a copy of the lane that LLVM cannot see through, or else its addresses would take registers all through a loop.
 #[inline(always)]
