@@ -20,15 +20,16 @@ pub fn amplitudes(fft: Fft, hurst: f64, amplitudes: Output<f32>) {
 }
 
 /// A row makes two independent paths, as its real and its imaginary part. No path ever reaches memory.
-#[fft_kernel(size = 2048, dir = forward)]
+/// With twice the default `ept`, half as many threads take part in the scan and the maxima.
+#[fft_kernel(size = 2048, dir = forward, ept = 32)]
 pub fn simulate(fft: Fft, seed: u64, amplitudes: &[f32], ends: Output<Complex<f32>, 1>, peaks: Histogram) {
     let random = Random::new(seed, fft.row());
     let amplitudes = &amplitudes[..Fft::SIZE];
     let noise = fft.bins(|k| random.normal::<Complex<f32>>(k, 0) * amplitudes[k]);
     let paths = fft.forward(noise).take::<STEPS>().scan(|a, b| a + b);
     fft.store_one(ends, paths.get(STEPS - 1));
-    for peak in [paths.map(|_, z| z.re).max(), paths.map(|_, z| z.im).max()] {
-        // A path starts at 0, and `as` takes a negative peak as that too.
-        fft.count_one(peaks, ((peak / BIN_WIDTH) as usize).min(peaks.bins() - 1));
-    }
+    // A path starts at 0, and `as` takes a negative peak as that too.
+    let bin = |peak: f32| ((peak / BIN_WIDTH) as usize).min(peaks.bins() - 1);
+    fft.count_one(peaks, bin(paths.map(|_, z| z.re).max()));
+    fft.count_one(peaks, bin(paths.map(|_, z| z.im).max()));
 }
