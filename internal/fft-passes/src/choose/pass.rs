@@ -18,10 +18,19 @@ pub(super) fn add(draft: &mut Draft, sweep: Sweep) -> Result<()> {
     let dir = sweep.dir();
     let Sweep { lines, operation, ports, is_setup } = sweep;
     let leading = if on_columns.input && !on_columns.output { &ports.input } else { &ports.output };
-    let (order, columns) = number_lines(&lines, &leading.distances, draft.machine.precision.real_bytes(), on_columns);
+    let (mut order, columns) =
+        number_lines(&lines, &leading.distances, draft.machine.precision.real_bytes(), on_columns);
     let block = block::choose(draft, &Need { len: lines.len(), dir, real: lines.real, columns })?;
-    let numbered: usize = order.iter().map(|counted| counted.count).product();
     let block_lines = block.first().ffts_per_block;
+    if let [nearest, next, ..] = &mut order[..]
+        && leading.distances[next.axis] > leading.distances[lines.axis]
+        && block.transforms[0].is_across
+        && 7 * nearest.count.next_multiple_of(block_lines) <= 8 * nearest.count
+    {
+        // A few more idle lines end each array at a whole block, so that a slab can end there too.
+        nearest.count = nearest.count.next_multiple_of(block_lines);
+    }
+    let numbered: usize = order.iter().map(|counted| counted.count).product();
     let blocks = check_blocks(numbered.div_ceil(block_lines) * block.cluster_blocks)?;
 
     let is_staged = on_columns != Ends::both(true) && decide_staging(draft, &block);
