@@ -1,5 +1,7 @@
 //! Chooses the threads of a pass of tiles, by a model of their instructions. An idle thread costs as much as a busy one.
 
+use std::collections::HashSet;
+
 use fft_codegen::{ConfigBuilder, Sharing};
 use fft_target::hardware::{
     MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS, SECTOR_BYTES, WARP_THREADS, resident_blocks, thread_registers,
@@ -7,8 +9,11 @@ use fft_target::hardware::{
 use fft_target::heuristics::SPARE_REGISTERS;
 
 use super::chain::Chain;
+use crate::choose::draft::Sweep;
 use crate::choose::machine::Machine;
-use crate::schedule::port::Cut;
+use crate::describe::ends::Ends;
+use crate::schedule::Operation;
+use crate::schedule::port::{Cut, Map, Step};
 
 /// A block takes several small tiles, up to so many bytes.
 const SMALL_BLOCK_BYTES: usize = 32 << 10;
@@ -19,7 +24,11 @@ const HANDOVER: f64 = 18.0;
 /// What a phase costs a thread beside its values: its seat, its addresses and its barriers.
 const PHASE: f64 = 40.0;
 /// The instructions for each complex value that a card does in the time of a copy.
-const COPY: f64 = 130.0;
+const COPY: f64 = 160.0;
+/// A value's product with a root or a table's entry.
+const PRODUCT: f64 = 14.0;
+/// The registers that a convolution takes for the loads of its tables.
+const FILTER_REGISTERS: usize = 16;
 
 /// The threads that take a block's tiles through all phases.
 #[derive(Clone)]
@@ -47,7 +56,7 @@ impl Shape {
         let places = chain.side(phase, axis).div_ceil(self.cluster_blocks);
         // Columns should start at whole sectors, where that adds few idle ones.
         let sector = SECTOR_BYTES / complex_bytes;
-        let is_on_columns = crossed.len() == 1 && chain.sweeps[phase].on_columns().output;
+        let is_on_columns = crossed.len() == 1 && chain.sweeps[phase].on_columns() != Ends::both(false);
         let places = if is_on_columns && places >= 4 * sector { places.next_multiple_of(sector) } else { places };
         (self.cluster_blocks > 1).then_some(Cut { axis, places })
     }
@@ -87,32 +96,49 @@ pub(super) fn ranked(machine: &Machine, chain: &Chain) -> Vec<Team> {
     let most_tiles = (SMALL_BLOCK_BYTES / bytes).min(chain.tiles() / BUSY_BLOCKS).max(1);
     let most_blocks = most_blocks.min(bytes / SMALL_BLOCK_BYTES).max(1);
     let in_blocks = (0..=most_tiles.ilog2()).map(|bits| Shape { block_tiles: 1 << bits, ..alone });
-    let in_clusters = (1..=most_blocks.ilog2()).map(|bits| Shape { cluster_blocks: 1 << bits, ..alone });
+    let in_clusters = (2..=most_blocks).map(|cluster_blocks| Shape { cluster_blocks, ..alone });
     let with_shape = |shape| Model::new(machine, chain, shape, values).teams();
     let mut teams = Vec::from_iter(in_blocks.chain(in_clusters).flat_map(with_shape));
     teams.sort_by(|a, b| a.time.total_cmp(&b.time));
+    let mut seen = HashSet::new();
+    teams.retain(|team| seen.insert(team.name()));
     teams
 }
 
-/// The least time of the chain's sweeps as passes of their own, by the same model.
-pub(super) fn time_apart(machine: &Machine, chain: &Chain) -> f64 {
-    let time = |phase: usize| {
-        let sweep = &chain.sweeps[phase];
-        let values = (sweep.lines.len() >> u32::from(sweep.lines.real)).max(1) as f64;
-        let works = ways(machine, chain, phase).into_iter().map(|way| way.work * way.threads as f64 / values);
-        (works.fold(f64::INFINITY, f64::min) / COPY).max(0.9)
+/// The least time of these sweeps in more than one pass, by the same model.
+pub(super) fn time_apart(machine: &Machine, sweeps: &[Sweep]) -> f64 {
+    let in_one_pass = |sweeps: &[Sweep]| {
+        let time = match sweeps {
+            [sweep] => {
+                let values = (sweep.lines.len() >> u32::from(sweep.lines.real)).max(1) as f64;
+                let works = ways(machine, sweep, 0).into_iter().map(|way| way.work * way.threads as f64 / values);
+                works.min_by(f64::total_cmp)? / COPY
+            }
+            _ => ranked(machine, &Chain::new(sweeps)?).first()?.time,
+        };
+        // In slabs, a pass takes less than a copy. Whole lines of memory gain most.
+        let is_even = sweeps.iter().all(|sweep| sweep.lines.len().is_power_of_two() && !sweep.lines.real);
+        Some(time.max(if is_even { 0.8 } else { 0.95 }))
     };
-    (0..chain.sweeps.len()).map(time).sum()
+    // The least time up to each sweep.
+    let mut times = vec![0.0];
+    for end in 1..=sweeps.len() {
+        let starts = usize::from(end == sweeps.len())..end;
+        let ways = starts.filter_map(|start| Some(times[start] + in_one_pass(&sweeps[start..end])?));
+        times.push(ways.fold(f64::INFINITY, f64::min));
+    }
+    times[sweeps.len()]
 }
 
-/// The ways to share a phase's line, with all of a thread's work in that phase.
-fn ways(machine: &Machine, chain: &Chain, phase: usize) -> Vec<Sharing> {
-    let sweep = &chain.sweeps[phase];
+/// The ways to share a sweep's line, with all of a thread's work. So many of its ends run along device memory.
+fn ways(machine: &Machine, sweep: &Sweep, ends_along: usize) -> Vec<Sharing> {
     let complex_bytes = machine.precision.complex_bytes();
     let config = ConfigBuilder::new(sweep.lines.len(), sweep.dir(), machine.precision).real(sweep.lines.real);
-    let transforms = sweep.operation.is_signal().into_iter().filter(|&is_signal| is_signal).count() as f64;
-    let on_columns = sweep.on_columns();
-    let is_along = [phase == 0 && !on_columns.input, phase + 1 == chain.sweeps.len() && !on_columns.output];
+    let transforms = sweep.operation.is_signal().into_iter().filter(|&is_signal| is_signal).count();
+    let steps = sweep.ports.input.steps.iter().chain(&sweep.ports.output.steps);
+    let multiplies =
+        |step: &&Step| matches!(step, Step::Map(Map::Twiddle { .. } | Map::Times { .. }) | Step::Combine { .. });
+    let products = steps.filter(multiplies).count() + transforms - 1;
     let with_all_work = |way: &Sharing| {
         // A line's threads should move whole sectors together, and better a cache line. Under one, they are staged.
         let scattering = match way.threads * complex_bytes {
@@ -121,15 +147,16 @@ fn ways(machine: &Machine, chain: &Chain, phase: usize) -> Vec<Sharing> {
             64..128 => 0.3,
             _ => 0.0,
         };
-        let handovers = 1.0 + scattering * is_along.into_iter().filter(|&is_along| is_along).count() as f64;
-        let values = (4 * way.registers / complex_bytes) as f64;
-        Sharing { work: transforms * way.work + PHASE + handovers * HANDOVER * values, ..*way }
+        let for_a_value = (1.0 + scattering * ends_along as f64) * HANDOVER + products as f64 * PRODUCT;
+        let work = transforms as f64 * way.work + PHASE + for_a_value * (4 * way.registers / complex_bytes) as f64;
+        Sharing { work, ..*way }
     };
     machine.sharings(config).iter().map(with_all_work).collect()
 }
 
 struct Model<'a> {
     machine: &'a Machine,
+    chain: &'a Chain<'a>,
     shape: Shape,
     /// For each phase, its lines in a block and the ways to share one.
     phases: Vec<(usize, Vec<Sharing>)>,
@@ -138,10 +165,16 @@ struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    fn new(machine: &'a Machine, chain: &Chain, shape: Shape, tile_values: usize) -> Self {
-        let phase = |phase| (shape.lines(chain, phase, machine.precision.complex_bytes()), ways(machine, chain, phase));
+    fn new(machine: &'a Machine, chain: &'a Chain, shape: Shape, tile_values: usize) -> Self {
+        let phase = |phase: usize| {
+            let sweep = &chain.sweeps[phase];
+            let on_columns = sweep.on_columns();
+            let ends_along = usize::from(phase == 0 && !on_columns.input)
+                + usize::from(phase + 1 == chain.sweeps.len() && !on_columns.output);
+            (shape.lines(chain, phase, machine.precision.complex_bytes()), ways(machine, sweep, ends_along))
+        };
         let values = (tile_values * shape.block_tiles) as f64 / shape.cluster_blocks as f64;
-        Self { machine, shape, phases: (0..chain.sweeps.len()).map(phase).collect(), values }
+        Self { machine, chain, shape, phases: (0..chain.sweeps.len()).map(phase).collect(), values }
     }
 
     /// One for each number of threads that some phase would fill.
@@ -156,7 +189,7 @@ impl<'a> Model<'a> {
     }
 
     fn team(&self, threads: usize, whole: usize) -> Option<Team> {
-        let room = thread_registers(threads, 1).checked_sub(SPARE_REGISTERS)?;
+        let room = thread_registers(threads, 1).checked_sub(self.spare_registers())?;
         let best = |(lines, ways): &(usize, Vec<Sharing>)| {
             let fitting = ways.iter().filter(|way| lines * way.threads <= threads && way.registers <= room);
             fitting.min_by(|a, b| a.work.total_cmp(&b.work)).copied()
@@ -169,21 +202,51 @@ impl<'a> Model<'a> {
         }
         let work = threads.next_multiple_of(WARP_THREADS) as f64 * sharings.iter().map(|way| way.work).sum::<f64>();
         let registers = sharings.iter().map(|way| way.registers).max()?;
-        let time = work / self.values / COPY * self.slowdown(threads, registers, bytes);
+        let time = work / self.values / COPY * self.slowdown(threads, registers, bytes) * self.of_crossing(&sharings);
         Some(Team { shape: self.shape, threads, sharings, time })
     }
 
     /// With few blocks or warps on a multiprocessor, nothing computes while one waits.
     fn slowdown(&self, threads: usize, registers: usize, shared_bytes: usize) -> f64 {
-        let blocks = resident_blocks(threads, registers + SPARE_REGISTERS + 4);
+        let blocks = resident_blocks(threads, registers + self.spare_registers() + 4);
         let blocks = blocks.min(self.machine.hardware.shared_bytes / (shared_bytes + 1024)).clamp(1, 32);
-        let of_blocks = [1.25, 1.08].get(blocks - 1).unwrap_or(&1.0);
+        // A large cluster also leaves some multiprocessors empty.
+        let alone = 1.25 + 0.06 * (self.shape.cluster_blocks - 1) as f64;
+        let of_blocks = [alone, 1.08].get(blocks - 1).copied().unwrap_or(1.0);
         let of_warps = match blocks * threads.div_ceil(WARP_THREADS) {
             ..12 => 1.4,
             12..16 => 1.2,
             16..24 => 1.08,
             _ => 1.0,
         };
-        of_blocks * of_warps * if self.shape.cluster_blocks > 1 { 1.3 } else { 1.0 }
+        of_blocks * of_warps
+    }
+
+    /// Writes to other blocks are slower where neighbouring threads do not fill whole sectors.
+    fn of_crossing(&self, sharings: &[Sharing]) -> f64 {
+        let complex_bytes = self.machine.precision.complex_bytes();
+        let cut = |phase| self.shape.cut(self.chain, phase, complex_bytes);
+        let of_handover = |writer: usize| {
+            if cut(writer) == cut(writer + 1) {
+                return 1.0;
+            }
+            let is_along = writer == 0 && !self.chain.sweeps[0].on_columns().input && sharings[0].threads > 1;
+            let nearest = if is_along { self.chain.swept(0) } else { self.chain.crossed(writer)[0] };
+            let written = if is_along {
+                sharings[0].threads
+            } else {
+                self.shape.side(self.chain, writer, nearest, complex_bytes)
+            };
+            let read = self.shape.side(self.chain, writer + 1, nearest, complex_bytes);
+            let is_whole = |items: usize| (items * complex_bytes).is_multiple_of(SECTOR_BYTES);
+            let remote = 1.0 - 1.0 / self.shape.cluster_blocks as f64;
+            1.0 + remote * if is_whole(written) && (is_whole(read) || !is_along) { 0.05 } else { 0.33 }
+        };
+        (0..sharings.len() - 1).map(of_handover).product()
+    }
+
+    fn spare_registers(&self) -> usize {
+        let has_filter = self.chain.sweeps.iter().any(|sweep| matches!(sweep.operation, Operation::Filter(_)));
+        SPARE_REGISTERS + if has_filter { FILTER_REGISTERS } else { 0 }
     }
 }
