@@ -19,5 +19,6 @@ fn main() {
     fft_build::kernels("correlator/kernels.rs");
     fft_build::kernels("neural_operator/kernels.rs");
     fft_build::kernels("more_axes/kernels.rs");
+    fft_build::kernels("poisson/kernels.rs");
     fft_build::kernels("interop/kernels.rs");
 }

@@ -7,7 +7,7 @@ fn main() {
     } else {
         fft_build::kernels("src/kernels.rs");
         fft_build::kernels("src/tile_kernels.rs");
-        for example in ["brownian", "fir_filter", "log_mel", "radio", "soliton", "spectral_gate"] {
+        for example in ["brownian", "fir_filter", "log_mel", "poisson", "radio", "soliton", "spectral_gate"] {
             fft_build::kernels(format!("../../examples/{example}/kernels.rs"));
         }
     }

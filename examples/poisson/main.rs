@@ -4,7 +4,7 @@
 //! cargo run --release --example poisson -- 256 OUT.png
 //! ```
 
-mod solver;
+mod kernels;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +14,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use example_support::cli;
 use example_support::picture::{self, Axis, HeatMap};
-use fft_kernel::Device;
+use fft_kernel::{Device, Norm, RoundTrip, Transform};
+
+use kernels::inverse_laplacian;
 
 /// The host holds a few arrays of this cube, a gigabyte each.
 const MAX_SIDE: usize = 512;
@@ -46,8 +48,11 @@ fn run(device: &Device, arguments: Vec<OsString>) -> Result<()> {
     picture.save(&output)
 }
 
+/// The factor for each bin is made between the two transforms, so no memory holds a spectrum.
 fn solve(device: &Device, side: usize, source: &[f64]) -> Result<Vec<f64>> {
+    let transform = Transform::r2c(&[side; 3]).norm(Norm::Backward);
+    let solver = RoundTrip::<f64, inverse_laplacian::Callback>::new(device, &transform)?;
     let mut potential = device.zeros(source.len())?;
-    solver::solver(device, side)?.run(device, &device.upload(source)?, &mut potential)?;
+    solver.run(device, &device.upload(source)?, &mut potential, inverse_laplacian::with(side))?;
     Ok(potential.download()?)
 }

@@ -26,5 +26,4 @@ fn a_sum_of_waves_is_recovered_from_its_laplacian() {
             "the source is 58 times the solution"
         );
     }
-    assert_eq!(solver::solver(&Device::best().unwrap(), 32).unwrap().passes(), 5);
 }

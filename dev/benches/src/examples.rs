@@ -18,8 +18,10 @@ pub mod log_mel {
     pub mod kernels;
 }
 
-#[path = "../../../examples/poisson/solver.rs"]
-pub mod poisson;
+#[path = "../../../examples/poisson"]
+pub mod poisson {
+    pub mod kernels;
+}
 
 #[path = "../../../examples/radio"]
 pub mod radio {

@@ -2,10 +2,11 @@
 
 use anyhow::{Result, ensure};
 use cudarc::driver::{DevicePtr, result};
-use fft_kernel::{Buffer, Complex, Convolution, Edges, Extent, Plan, View, Window};
+use fft_kernel::{Buffer, Complex, Convolution, Edges, Extent, Norm, Plan, RoundTrip, View, Window};
 use fft_oracle::{Complex64, Item, Precision, Transform, narrow, poison, relative_error, widen};
 
-use crate::examples::{fir_filter, poisson, radio, soliton, spectral_gate};
+use crate::examples::poisson::kernels::inverse_laplacian;
+use crate::examples::{fir_filter, radio, soliton, spectral_gate};
 use crate::race::Track;
 use crate::steps::{BUFFER_BYTES, Memory, Steps, Variant};
 use crate::tables::{OURS, header};
@@ -94,11 +95,14 @@ fn split_steps(track: &Track) -> Result<()> {
 fn solve(track: &Track) -> Result<()> {
     let device = &track.device;
     let samples = Vec::from_iter(noise(1 << 24).into_iter().map(f64::from));
-    let plan = poisson::solver(device, 256)?;
+    let transform = fft_kernel::Transform::r2c(&[256; 3]).norm(Norm::Backward);
+    let plan = RoundTrip::<f64, inverse_laplacian::Callback>::new(device, &transform)?;
     let source = device.upload(&samples)?;
     let peer = Peer::new(track, &samples, &[0_u8])?;
     let variants = peer.steps().filter("poisson_divide", Precision::F64, &[256; 3], 1)?;
-    peer.race("Poisson, f64 | 256³", variants, samples.len(), |potential| Ok(plan.run(device, &source, potential)?))
+    peer.race("Poisson, f64 | 256³", variants, samples.len(), |potential| {
+        Ok(plan.run(device, &source, potential, inverse_laplacian::with(256))?)
+    })
 }
 
 /// Each channel's result has 2²⁰ samples. cuFFT's signal has its padding in memory already.
