@@ -34,10 +34,41 @@ struct Case {
 }
 
 pub fn large_shapes(track: &Track) -> Result<()> {
-    header("Plans for C2C f32: time over the copy's", &COLUMNS);
-    let shapes: [&[usize]; 8] =
-        [&[1 << 20], &[1 << 24], &[128_521], &[128; 2], &[600; 2], &[1024; 2], &[2160, 3840], &[256; 3]];
-    shapes.into_iter().try_for_each(|shape| Case::new(Transform::Forward, Precision::F32, shape).race(track).map(drop))
+    header("Plans in f32: time over the copy's", &COLUMNS);
+    let [complex, real] = [Transform::Forward, Transform::R2c]
+        .map(|transform| move |shape: &[usize]| Case::new(transform, Precision::F32, shape));
+    let on_the_chip = [
+        real(&[64; 2]),
+        complex(&[128; 2]),
+        complex(&[32; 3]),
+        complex(&[44_100]),
+        real(&[224; 2]),
+        complex(&[256; 2]),
+    ];
+    let rows = [1 << 20, 1 << 24, 128_521].map(|len| complex(&[len]));
+    let pictures = [complex(&[600; 2]), complex(&[1024; 2]), real(&[1080, 1920]), complex(&[2160, 3840])];
+    let volumes = [complex(&[256; 3]), Case { arrays: 1, ..complex(&[256; 3]) }, real(&[400; 3])];
+    on_the_chip.iter().chain(&rows).chain(&pictures).chain(&volumes).try_for_each(|case| case.race(track).map(drop))?;
+    small_cosines(track)
+}
+
+/// cuFFT has no DCT.
+fn small_cosines(track: &Track) -> Result<()> {
+    let device = &track.device;
+    let transform = fft_kernel::Transform::dct(2, &[POINTS / 64, 8, 8]).axes(&[1, 2]);
+    let plan: Plan<f32> = Planner::new(device).cache(None).plan(&transform)?;
+    let tile = Transform::R2c.random_rows(64, 1, Precision::F32, 1);
+    let input = repeated(device, &narrow::<f32>(&tile), POINTS)?;
+    let mut output = repeated(device, &poison::<f32>(1), POINTS)?;
+    plan.run(device, &input, &mut output)?;
+    let cosine = |k: usize, n: usize| 2.0 * (std::f64::consts::PI * (k * (2 * n + 1)) as f64 / 16.0).cos();
+    let item = |k: usize| (0..64).map(|n| tile[n] * cosine(k / 8, n / 8) * cosine(k % 8, n % 8)).sum();
+    let error = relative_error(&widen(&output.slice(POINTS - 64..)?.download()?), &Vec::from_iter((0..64).map(item)));
+    ensure!(error <= 3.0 * typical_error(64, Precision::F32), "the DCT has an error of {error:.2e}");
+
+    let copies = track.copies(8 * POINTS, || plan.run(device, &input, &mut output))?;
+    println!("| DCT 8 × 8 | {} | {copies:.2} | | | | | |", plan.passes());
+    Ok(())
 }
 
 pub fn sample(track: &Track) -> Result<()> {

@@ -179,3 +179,20 @@ impl<'a, I: Item, O: Item> Lanes<'a, I, O> {
         Ok(widen(&tile))
     }
 }
+
+impl Track {
+    /// The time of a launch that reads and writes so many bytes, over that of a device copy.
+    pub fn copies(&self, bytes: usize, mut launch: impl FnMut() -> Result<(), fft_kernel::Error>) -> Result<f64> {
+        let stream = &self.peers.stream;
+        let from = stream.alloc_zeros::<u8>(bytes / 2)?;
+        let mut to = stream.alloc_zeros::<u8>(bytes / 2)?;
+        let times = medians(2, |contender, launches| {
+            for _ in 0..launches {
+                if contender == 0 { launch()? } else { stream.memcpy_dtod(&from, &mut to)? }
+            }
+            stream.synchronize()?;
+            Ok(self.device.synchronize()?)
+        })?;
+        Ok(times[0] / times[1])
+    }
+}

@@ -8,7 +8,6 @@ use crate::launch::POINTS;
 use crate::race::Track;
 use crate::tables::{OURS, header};
 use crate::tile_kernels::*;
-use crate::timing::medians;
 
 /// The input repeats after so many items, which is no multiple of a row.
 const PERIOD: usize = 100_003;
@@ -125,18 +124,7 @@ impl<'a, T: Item> Noise<'a, T> {
     }
 }
 
-/// `bytes` are those that a launch reads and writes.
-fn print_copies(track: &Track, label: &str, bytes: usize, mut launch: impl FnMut() -> Result<(), Error>) -> Result<()> {
-    let stream = &track.peers.stream;
-    let from = stream.alloc_zeros::<u8>(bytes / 2)?;
-    let mut to = stream.alloc_zeros::<u8>(bytes / 2)?;
-    let times = medians(2, |contender, launches| {
-        for _ in 0..launches {
-            if contender == 0 { launch()? } else { stream.memcpy_dtod(&from, &mut to)? }
-        }
-        stream.synchronize()?;
-        Ok(track.device.synchronize()?)
-    })?;
-    println!("| {label} | {:.2} |", times[0] / times[1]);
+fn print_copies(track: &Track, label: &str, bytes: usize, launch: impl FnMut() -> Result<(), Error>) -> Result<()> {
+    println!("| {label} | {:.2} |", track.copies(bytes, launch)?);
     Ok(())
 }
