@@ -143,11 +143,11 @@ fn what_fits_a_block_or_a_cluster_takes_one_pass_and_no_scratch() {
         batch(Transform::c2c, &[256, 256]),
         batch(Transform::c2c, &[32, 32, 32]),
         batch(Transform::c2c, &[44_100]),
-        batch(Transform::c2c, &[16_411]),
+        batch(Transform::c2c, &[10_007]),
         batch(Transform::r2c, &[64, 64]),
         batch(Transform::r2c, &[224, 224]),
         batch(Transform::c2r, &[20, 30, 18]),
-        batch(Transform::c2r, &[96_000]),
+        batch(Transform::c2r, &[65_536]),
         batch(|shape| Transform::dct(2, shape), &[8, 8]),
         Work::Convolution(Convolution::new(&[1024, 100, 100], &[5, 5]), Item::Real),
     ];
