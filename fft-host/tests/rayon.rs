@@ -7,7 +7,8 @@ use fft_host::{Device, Plan, Planner, Transform};
 use num_complex::Complex;
 use rayon::prelude::*;
 
-const SIDE: usize = 256;
+/// Too large for one pass, which would need no scratch.
+const SIDE: usize = 288;
 
 /// Runs tasks on 8 workers. Each calls `task` with what runs a plan that has scratch, and checks its result.
 fn in_a_pool(task: impl Fn(&dyn Fn()) + Send + Sync + 'static) {

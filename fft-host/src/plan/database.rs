@@ -150,13 +150,13 @@ mod tests {
         let named = |question: &str, answer: &str| {
             StoredChoices::named(Choices(vec![Choice { question: question.into(), answer: answer.into() }]), 0)
         };
-        assert_eq!(passes(named("tiles", "none")), 2);
-        assert_eq!(passes(named("tiles", "an option of another release")), 1);
+        let job = Job::transform(transform.clone(), Precision::F32);
+        let tiles = &Scheduler::new(&job, device.hardware()).untuned().unwrap().decisions[0];
+        assert_eq!(passes(named(&tiles.question, "none")), 2);
+        assert_eq!(passes(named(&tiles.question, "an option of another release")), 1);
         assert_eq!(passes(named("a question of another release", "none")), 1);
 
-        let job = Job::transform(transform.clone(), Precision::F32);
-        let options = &Scheduler::new(&job, device.hardware()).untuned().unwrap().decisions[0].options;
-        let position = options.iter().position(|option| option == "none").unwrap();
+        let position = tiles.options.iter().position(|option| option == "none").unwrap();
         assert_eq!(
             passes(StoredChoices::Positions(vec![position])),
             1,

@@ -149,7 +149,7 @@ fn what_fits_a_block_or_a_cluster_takes_one_pass_and_no_scratch() {
         batch(Transform::c2r, &[20, 30, 18]),
         batch(Transform::c2r, &[65_536]),
         batch(|shape| Transform::dct(2, shape), &[8, 8]),
-        Work::Convolution(Convolution::new(&[1024, 100, 100], &[5, 5]), Item::Real),
+        Work::Convolution(Convolution::new(&[1024, 60, 60], &[5, 5]), Item::Real),
     ];
     for job in works.map(|work| Job::new(work, Precision::F32)) {
         let schedule = schedule(&job, 90, &[]);

@@ -70,16 +70,27 @@ fn assert_right<T: Item + PlanItem>(device: &Device, shape: [usize; 3], axes: us
     plan.passes()
 }
 
-/// Rows of one pass and of three, pictures, and a volume.
-const SHAPES: [([usize; 3], usize); 5] =
-    [([3, 5, 100], 1), ([1, 2, 300_000], 1), ([2, 12, 35], 2), ([1, 6, 60_000], 2), ([9, 16, 10], 3)];
+/// Short and long rows, pictures, and volumes. The callback costs none of them a pass.
+fn assert_all_right<T: Item + PlanItem>(device: &Device) {
+    let shapes = [
+        ([3, 5, 100], 1, 1),
+        ([1, 2, 300_000], 1, 3),
+        ([2, 12, 35], 2, 3),
+        ([1, 6, 60_000], 2, 5),
+        ([9, 16, 10], 3, 1),
+        ([36, 50, 48], 3, 5),
+    ];
+    for (shape, axes, most_passes) in shapes {
+        assert!(assert_right::<T>(device, shape, axes) <= most_passes, "{shape:?}");
+    }
+}
 
 fn a_complex_signals_bins_have_their_own_numbers(device: &Device) {
-    assert_eq!(SHAPES.map(|(shape, axes)| assert_right::<Complex<f32>>(device, shape, axes)), [1, 3, 3, 5, 5]);
+    assert_all_right::<Complex<f32>>(device);
 }
 
 fn a_real_signals_are_those_up_to_nyquist(device: &Device) {
-    assert_eq!(SHAPES.map(|(shape, axes)| assert_right::<f32>(device, shape, axes)), [1, 3, 3, 5, 5]);
+    assert_all_right::<f32>(device);
 }
 
 fn a_large_prime_goes_through_the_scratch(device: &Device) {

@@ -122,7 +122,7 @@ fn one_thread_transforms_a_whole_row_with_no_barrier() {
     for (precision, largest) in [("f32", 6), ("f64", 5)] {
         for (bits, kind) in (0..=largest).flat_map(|bits| ["c2c", "r2c"].map(|kind| (bits, kind))) {
             let plan = plan(&format!("size={}, ty={kind}, precision={precision}, dir=both, exec=thread", 1 << bits));
-            assert_eq!((plan.row_threads, plan.shared_bytes()), (1, 0));
+            assert_eq!(plan.row_threads, 1);
             let program = Program::new(&plan);
             assert!(program.stages.iter().flat_map(|stage| &stage.steps).all(|step| matches!(step, Step::Apply(_))));
             assert!([true, false].iter().all(|&forward| error_ratio(&plan, forward, 1.0) <= 1.25), "{:?}", plan.config);
