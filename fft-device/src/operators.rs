@@ -25,7 +25,7 @@ impl Number for usize {}
 #[diagnostic::on_unimplemented(
     message = "this operator cannot take a fragment of `{T}` and `{Self}`",
     label = "each item needs a number that it can be combined with",
-    note = "give it a number or a fragment of the same shape and precision; `load_slice` makes a fragment of a slice"
+    note = "give it a number or a fragment of the same shape and precision; for a table, use `map(|k, z| z * table[k])`"
 )]
 pub trait Operand<T, S, Operator>: Copy {
     type Result: Copy;
