@@ -15,6 +15,12 @@ fn name(parameter: &PatType) -> Ident {
     if let Pat::Ident(binding) = &*parameter.pat { binding.ident.clone() } else { format_ident!("_") }
 }
 
+/// The name of the kernel's `Fft`, if it has just one.
+pub fn only_name(function: &ItemFn) -> Option<Ident> {
+    let mut names = function.sig.inputs.iter().filter_map(as_fft).map(name);
+    names.next().filter(|_| names.next().is_none())
+}
+
 /// `transforms` are the names in the attribute, if it has any.
 pub fn check(function: &ItemFn, transforms: &[Ident], errors: &mut Errors) {
     let parameters = Vec::from_iter(function.sig.inputs.iter().filter_map(as_fft));

@@ -1,6 +1,6 @@
 //! Expands an attribute on a function.
 
-use fft_codegen::LaunchBounds;
+use fft_codegen::{Body, LaunchBounds};
 use fft_ptx::handoff::{IndependentBlock, Marker, RowPlan};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -11,7 +11,7 @@ use crate::gpu_code::Identity;
 use crate::kernel_plan::KernelPlan;
 use crate::signature::{self, Form, Parameter};
 use crate::support::{Errors, number, root};
-use crate::{entry, failed, fft_parameters, launcher, options};
+use crate::{body, entry, failed, fft_parameters, launcher, options};
 
 /// What the options come to.
 struct Block {
@@ -50,7 +50,8 @@ pub fn build(form: Form, option_tokens: &TokenStream, function: &ItemFn, kernel:
         return Ok(quote!(#function #module));
     }
     let transforms = errors.keep(options::transforms(option_tokens));
-    let plan = transforms.as_ref().and_then(|transforms| errors.keep(KernelPlan::new(transforms)));
+    let body = fft_parameters::only_name(function).map_or(Body::Straight, |fft| body::of(function, &fft));
+    let plan = transforms.as_ref().and_then(|transforms| errors.keep(KernelPlan::new(transforms, body)));
     let parameters = errors.keep(signature::parameters(form, &function.sig));
     if let Some(transforms) = &transforms {
         fft_parameters::check(function, &options::names(transforms), &mut errors);
@@ -88,6 +89,7 @@ fn planned(kernel: &KernelPlan, adds_rows: bool) -> Block {
     let [threads, rows, shared_bytes, cluster] =
         [block.threads, plan.ffts_per_block, block.shared_bytes, block.cluster_blocks].map(number);
     let group = number(plan.config.group.unwrap_or(1));
+    let row_lens = [plan.config.size, plan.spectrum_len()].map(number);
     let in_parts = kernel.variants[0].iter().map(|variant| {
         let [parts, pitch] = [variant.value_parts, variant.row_shared_bytes()].map(number);
         quote!(#root::__private::InParts { parts: #parts, pitch: #pitch })
@@ -116,6 +118,7 @@ fn planned(kernel: &KernelPlan, adds_rows: bool) -> Block {
                 threads: #threads,
                 rows: #rows,
                 group: #group,
+                row_lens: [#(#row_lens),*],
                 shared_bytes: #shared_bytes,
                 cluster: #cluster,
                 across: &[#(#across),*],

@@ -1,6 +1,6 @@
 //! The transforms of an FFT kernel, planned for one block.
 
-use fft_codegen::{BlockPlan, Plan};
+use fft_codegen::{BlockPlan, Body, Plan, Setting};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
@@ -17,11 +17,12 @@ pub struct KernelPlan {
 }
 
 impl KernelPlan {
-    pub fn new(transforms: &[Transform]) -> syn::Result<Self> {
+    pub fn new(transforms: &[Transform], body: Body) -> syn::Result<Self> {
         let span = |transform: &Transform| transform.name.as_ref().map_or(Span::call_site(), Ident::span);
         let mut errors = Errors::default();
+        let judge = |settings: &[Setting]| Plan::for_body(settings, body);
         let plan =
-            |transform: &Transform| errors.keep(options::read(transform.options.clone(), span(transform), Plan::new));
+            |transform: &Transform| errors.keep(options::read(transform.options.clone(), span(transform), judge));
         let plans = Vec::from_iter(transforms.iter().map(plan));
         let block = BlockPlan::of_kernel(errors.finish(plans.into_iter().collect())?);
         let block = block.map_err(|clash| syn::Error::new(span(&transforms[clash.transform]), clash.message))?;

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod arithmetic;
+mod body;
 mod callback;
 mod crossing;
 mod description;
@@ -51,7 +52,7 @@ use proc_macro::TokenStream;
 /// | `precision` | `f32`, `f64`, `f16` | `f32` |
 /// | `norm` | `none`, `backward`, `ortho`, `forward`, as in NumPy | `none` |
 /// | `exec` | `block`, `thread`, `cluster` | `block`; `cluster` where no block holds the row |
-/// | `ept` | the most elements of a row that a thread holds, from 2 to 32; folded, to 64 | the planner's choice |
+/// | `ept` | the most elements of a row that a thread holds, from 2 to 64 | the planner's choice, for the size and the body |
 /// | `ffts_per_block` | rows a block handles | the planner's choice |
 /// | `group` | neighbouring rows that meet in `mix` and `across`, from 2 to 64 | none |
 /// | `layout` | `natural`, `packed`, `full` | `natural` |

@@ -15,7 +15,7 @@ const MAX_EPTS: usize = 8;
 /// Each is planned for every number of threads that another could have.
 const MAX_TRANSFORMS: usize = 8;
 
-type Judge<T> = fn(&[Setting]) -> Result<T, Vec<fft_codegen::Error>>;
+type Verdict<T> = Result<T, Vec<fft_codegen::Error>>;
 
 struct Pair {
     name: Ident,
@@ -101,7 +101,7 @@ pub fn names(transforms: &[Transform]) -> Vec<Ident> {
 }
 
 /// What `judge` makes of the options. A mistake in none of them is put on `whole`.
-pub fn read<T>(options: TokenStream, whole: Span, judge: Judge<T>) -> syn::Result<T> {
+pub fn read<T>(options: TokenStream, whole: Span, judge: impl Fn(&[Setting]) -> Verdict<T>) -> syn::Result<T> {
     let pairs = Punctuated::<Pair, Token![,]>::parse_terminated.parse2(options)?;
     let setting = |pair: &Pair| Setting { name: pair.name.unraw().to_string(), value: value(&pair.value) };
     let spanned = |error: fft_codegen::Error| match error.site {

@@ -27,7 +27,7 @@ pub struct Case8;
 #[fft_kernel(size = 512, dir = forward, ept = 2.5)] //~
 pub struct Case9;
 
-#[fft_kernel(size = 512, dir = forward, ept = 64)] //~
+#[fft_kernel(size = 512, dir = forward, ept = 96)] //~
 pub struct Case10;
 
 #[fft_kernel(size = 512, dir = forward, sm = 800)] //~

@@ -21,7 +21,7 @@ pub use arithmetic::rounding::round;
 pub use fft_target::{Dir, Exec, Layout, Norm, Precision, RealMode, Ty};
 pub use index::Index;
 pub use options::bounds::LaunchBounds;
-pub use options::config::{Config, Variation};
+pub use options::config::{Body, Config, Variation};
 pub use options::diagnosis::{Edit, Error, Fix, Site};
 pub use options::settings::{Setting, Value};
 pub use planning::across::Across;

@@ -148,6 +148,7 @@ matrix! {
     full_block f32 [forward c2r] (size = 16, ept = 16, ffts_per_block = 1024);
     largest_block f32 [forward] (size = 8192, ept = 32, ffts_per_block = 2);
     wide_f64 f64 [forward] (size = 1024, ept = 32);
+    widest f32 [inverse] (size = 4096, ept = 64);
     n3 f32 [forward c2r] (size = 3);
     n15 f32 [r2c c2r] (size = 15);
     n31 f32 [forward] (size = 31);

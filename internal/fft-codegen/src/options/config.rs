@@ -4,8 +4,11 @@ use std::fmt;
 
 use fft_target::{Dir, Exec, Layout, Norm, Precision, RealMode, Ty};
 
-/// The most complex values of a row that a thread holds.
+/// The most complex values of a row that the planner gives a thread, where the body may need registers too.
 pub(crate) const MAX_EPT: usize = 32;
+
+/// The greatest `ept` that can be stated.
+pub(crate) const MAX_STATED_EPT: usize = 64;
 
 /// The most rows in a group.
 pub(crate) const MAX_GROUP: usize = 64;
@@ -44,8 +47,24 @@ pub struct Config {
     pub sm: Option<usize>,
     /// Whether the library moves its rows to and from memory, as it does in a function's kernel.
     pub moves_rows: bool,
+    /// What its kernel does beside one transform.
+    pub body: Body,
     /// How a tuner departs from the planner's favourite.
     pub variation: Variation,
+}
+
+/// What a kernel's body asks of a thread, by which the planner chooses an `ept` that is not stated. Where parts of a body
+/// differ, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Body {
+    /// No transform is in a loop, so memory sets the pace.
+    Straight,
+    /// As `Straight`, but it loads 16-bit numbers, of which a thread needs twice as many under way.
+    Narrow,
+    /// A loop has transforms and nothing else, so they may take all registers.
+    OnlyTransforms,
+    /// A loop has transforms and other work, or a helper may have such a loop.
+    Busy,
 }
 
 /// A departure from the planner's favourite, for a tuner to try. No option of the attribute states it.
@@ -76,6 +95,7 @@ impl Config {
             block_dim: None,
             sm: None,
             moves_rows: false,
+            body: Body::Straight,
             variation: Variation::default(),
         }
     }
@@ -110,7 +130,7 @@ impl Config {
         self.ty != Ty::C2c
     }
 
-    /// The greatest `ept`. Two real samples take the room of one complex value.
+    /// The greatest `ept` that the planner chooses. Two real samples take the room of one complex value.
     pub(crate) fn max_ept(&self) -> usize {
         MAX_EPT << u32::from(self.is_real() && self.real_mode != Some(RealMode::Normal))
     }

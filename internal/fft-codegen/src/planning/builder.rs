@@ -3,7 +3,7 @@
 use fft_target::hardware::MAX_BLOCK_THREADS;
 use fft_target::{Dir, Exec, Precision, Ty};
 
-use crate::options::config::{Config, MAX_EPT, Variation};
+use crate::options::config::{Config, MAX_EPT, MAX_STATED_EPT, Variation};
 use crate::planning::fit;
 use crate::planning::plan::Plan;
 use crate::planning::sizes::Sizes;
@@ -111,7 +111,7 @@ impl ConfigBuilder {
             variation,
             ..Config::new(&[size], ty, dir, precision)
         };
-        let is_in_range = ept.is_none_or(|ept| (2..=config.max_ept()).contains(&ept))
+        let is_in_range = ept.is_none_or(|ept| (2..=MAX_STATED_EPT).contains(&ept))
             && ffts_per_block.is_none_or(|rows| (1..=MAX_BLOCK_THREADS).contains(&rows));
         is_in_range.then(|| fit::if_possible(&config))?
     }

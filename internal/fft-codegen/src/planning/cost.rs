@@ -4,7 +4,10 @@ use fft_target::Precision;
 use fft_target::hardware::{SECTOR_BYTES, WARP_THREADS};
 
 use crate::factors::each_prime;
+use crate::options::config::Body;
 use crate::planning::defaults;
+use crate::planning::factoring::banks;
+use crate::planning::mixed::Mixed;
 use crate::planning::recipe::{Algorithm, Recipe};
 
 /// A multiprocessor does 128 operations, or moves 16 values of shared memory or L1, in a cycle.
@@ -18,10 +21,48 @@ const PRODUCT: f64 = 4.0 + ACCESS;
 /// An access that has about threefold conflicts, the load of its address, and the wait for both.
 const SCATTERED: f64 = 9.0 * ACCESS;
 
+/// What a cost depends on beside the recipe.
+#[derive(Clone, Copy)]
+pub(crate) struct Pricing {
+    pub precision: Precision,
+    pub body: Body,
+}
+
+impl Pricing {
+    pub fn straight(precision: Precision) -> Self {
+        Self { precision, body: Body::Straight }
+    }
+}
+
 /// For a DFT of `points`.
-pub(crate) fn cost(recipe: &Recipe, points: usize, precision: Precision) -> f64 {
+pub(crate) fn cost(recipe: &Recipe, points: usize, Pricing { precision, body }: Pricing) -> f64 {
+    let registers = recipe.data_registers(precision);
     let row_bytes = recipe.threads * precision.complex_bytes() / if recipe.one_sided { 2 } else { 1 };
-    work(recipe, points) * slowdown(recipe.threads, recipe.data_registers(precision), row_bytes)
+    work(recipe, points)
+        * match body == Body::OnlyTransforms && recipe.algorithm == Algorithm::Direct && !recipe.one_sided {
+            true => slowdown_in_a_loop(recipe.threads, registers, row_bytes),
+            false => slowdown(recipe.threads, registers, row_bytes),
+        }
+}
+
+/// By how much the bank conflicts of its best layout raise the cost of a direct, mixed-radix FFT. Counting them is slow.
+pub(crate) fn conflict_factor(recipe: &Recipe, precision: Precision) -> f64 {
+    let layout = Mixed::new(&recipe.radices, &recipe.kept(), recipe.threads, banks(precision.complex_bytes()), true);
+    1.0 + ACCESS * layout.repeated_accesses() * recipe.threads as f64 / fft_work(recipe)
+}
+
+/// As [`slowdown`], where memory is seldom waited for, and so few warps are enough.
+fn slowdown_in_a_loop(threads: usize, data_registers: usize, bytes: usize) -> f64 {
+    let registers = match data_registers {
+        ..=11 => 1.2,
+        12..=80 => 1.0,
+        81..=96 => 1.05,
+        97..=128 => 1.22,
+        _ => 3.0,
+    };
+    let block = threads * defaults::ffts_per_block(threads);
+    let overlap = if defaults::possible_blocks(data_registers, block) == 1 { 1.2 } else { 1.0 };
+    registers * coalescing(bytes).cbrt() * overlap * block.next_multiple_of(WARP_THREADS) as f64 / block as f64
 }
 
 /// The instructions alone.
@@ -67,15 +108,6 @@ pub(crate) fn slowdown(threads: usize, data_registers: usize, bytes: usize) -> f
         65..=80 => 1.3,
         _ => 3.0,
     };
-    // A row's threads should read whole sectors of device memory together.
-    let coalescing = match (bytes, bytes.is_multiple_of(SECTOR_BYTES)) {
-        (..=31, _) => 4.0,
-        (32..=63, true) | (64..=127, false) => 1.8,
-        (32..=63, false) => 3.0,
-        (64..=127, true) => 1.5,
-        (128..=255, false) => 1.3,
-        _ => 1.0,
-    };
     // With one block on a multiprocessor, nothing computes while it loads, though that is from the cache.
     let block = threads * defaults::ffts_per_block(threads);
     let overlap = match defaults::possible_blocks(data_registers, block) {
@@ -83,5 +115,17 @@ pub(crate) fn slowdown(threads: usize, data_registers: usize, bytes: usize) -> f
         2 => 1.05,
         _ => 1.0,
     };
-    registers * coalescing * overlap * block.next_multiple_of(WARP_THREADS) as f64 / block as f64
+    registers * coalescing(bytes) * overlap * block.next_multiple_of(WARP_THREADS) as f64 / block as f64
+}
+
+/// A row's threads, which load so many bytes together, should read whole sectors of device memory.
+fn coalescing(bytes: usize) -> f64 {
+    match (bytes, bytes.is_multiple_of(SECTOR_BYTES)) {
+        (..=31, _) => 4.0,
+        (32..=63, true) | (64..=127, false) => 1.8,
+        (32..=63, false) => 3.0,
+        (64..=127, true) => 1.5,
+        (128..=255, false) => 1.3,
+        _ => 1.0,
+    }
 }

@@ -1,9 +1,9 @@
 //! The planner's choices where the user states none. They come from the benchmark's sweeps on an H100.
 
 use fft_target::hardware::{TENSOR_CORE_ROWS, WARP_THREADS, resident_blocks, thread_registers};
-use fft_target::{Exec, Precision};
+use fft_target::{Dir, Exec, Precision};
 
-use crate::options::config::{Config, MAX_EPT};
+use crate::options::config::{Body, Config, MAX_EPT, MAX_STATED_EPT};
 use crate::planning::recipe::{Algorithm, longest_fft};
 
 /// Small blocks keep many in flight on a multiprocessor, so that loads, exchanges and arithmetic overlap.
@@ -13,14 +13,31 @@ const SHORT_ROW: usize = 47;
 /// The most shared memory for a block's staged rows.
 const STAGED_BYTES: usize = 48 << 10;
 
+/// The body counts only for a row whose block the planner is free to shape.
+pub(crate) fn with_body(config: Config, body: Body) -> Config {
+    let stated = [config.ffts_per_block, config.group, config.block_dim];
+    let is_free = stated == [None; 3] && config.exec == Exec::Block && !config.is_tile();
+    if is_free { Config { body, ..config } } else { config }
+}
+
 /// Elements a thread holds.
 pub(crate) fn ept(config: &Config) -> usize {
     let samples_per_value = if config.is_real() { 2 } else { 1 };
+    if config.body == Body::OnlyTransforms {
+        return (fewest_exchanges(config.size / samples_per_value, config.precision) * samples_per_value)
+            .min(MAX_STATED_EPT);
+    }
+    let is_real_convolution = config.is_real() && config.dir == Dir::Both && config.precision == Precision::F32;
+    if config.body == Body::Narrow && is_real_convolution && config.size >= 4096 {
+        return config.max_ept();
+    }
     let values = match (config.precision, config.size / samples_per_value) {
         (_, ..=8) => 2,
         (_, ..=32) => 4,
         (_, 64) if config.is_real() => 4,
         (_, ..=128) | (Precision::F64, 512) => 8,
+        // The loop's own code is unrolled for each value, and its tables stay in registers.
+        (_, 1024) if config.body == Body::Busy => 16,
         (Precision::F16 | Precision::F32, 1024 | 8192..) => 32,
         _ => 16,
     };
@@ -33,6 +50,16 @@ pub(crate) fn ept(config: &Config) -> usize {
         ..16384 => (values * samples_per_value).min(MAX_EPT),
         _ => (values * samples_per_value).min(config.max_ept()),
     }
+}
+
+/// The fewest values a thread that leave a power of two one exchange, or as many as its registers bear.
+fn fewest_exchanges(points: usize, precision: Precision) -> usize {
+    let most = match precision {
+        Precision::F32 => MAX_STATED_EPT,
+        Precision::F64 if points > MAX_EPT * MAX_EPT => MAX_EPT / 2,
+        _ => MAX_EPT,
+    };
+    (1 << points.max(2).ilog2().div_ceil(2)).min(most)
 }
 
 /// The cells for a row of one thread, through which its warp loads and stores whole lines of memory together. There are

@@ -3,11 +3,12 @@
 use fft_target::hardware::{MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS, WARP_THREADS, thread_registers};
 use fft_target::{Exec, Hardware, RealMode};
 
-use crate::options::config::Config;
+use crate::options::config::{Body, Config, MAX_STATED_EPT};
 use crate::options::diagnosis::{Edit, Error, Site};
 use crate::options::settings::Setting;
 use crate::planning::cards::limiting_card;
 use crate::planning::cluster::Cluster;
+use crate::planning::cost::Pricing;
 use crate::planning::defaults;
 use crate::planning::plan::Plan;
 use crate::planning::recipe::{Algorithm, Recipe};
@@ -24,17 +25,24 @@ pub(crate) struct Misfit {
 impl Plan {
     /// Plans a description, or reports its mistakes.
     pub fn new(settings: &[Setting]) -> Result<Self, Vec<Error>> {
-        Self::checked(settings, true)
+        Self::for_body(settings, Body::Straight)
+    }
+
+    /// Plans the one transform of a kernel that has this body.
+    pub fn for_body(settings: &[Setting], body: Body) -> Result<Self, Vec<Error>> {
+        Self::checked(settings, true, body)
     }
 
     /// Plans a description for a hand-written kernel, whose launch has no clusters.
     pub fn without_cluster(settings: &[Setting]) -> Result<Self, Vec<Error>> {
-        Self::checked(settings, false)
+        Self::checked(settings, false, Body::Straight)
     }
 
-    fn checked(settings: &[Setting], on_function: bool) -> Result<Self, Vec<Error>> {
-        let attempt =
-            |settings: &[Setting]| plan(&rules::read(settings, on_function)?, settings).map_err(|error| vec![error]);
+    fn checked(settings: &[Setting], on_function: bool, body: Body) -> Result<Self, Vec<Error>> {
+        let attempt = |settings: &[Setting]| {
+            let config = defaults::with_body(rules::read(settings, on_function)?, body);
+            plan(&config, settings).map_err(|error| vec![error])
+        };
         attempt(settings).map_err(|mut errors| {
             if let [only] = &mut errors[..] {
                 only.verify_fixes(settings, |fixed| attempt(fixed).err().unwrap_or_default());
@@ -97,7 +105,7 @@ fn nearest_that_fits(config: &Config, settings: &[Setting], option: &str) -> Opt
 
 /// Every `ept` that makes a difference: `ept` itself, the greater ones, and then the lesser.
 fn epts_near(ept: usize, config: &Config) -> impl Iterator<Item = usize> + use<> {
-    (ept.ilog2()..=config.max_ept().ilog2()).chain((1..ept.ilog2()).rev()).map(|bits| 1 << bits)
+    (ept.ilog2()..=config.max_ept().max(ept).ilog2()).chain((1..ept.ilog2()).rev()).map(|bits| 1 << bits)
 }
 
 fn best(config: &Config) -> Result<Plan, Misfit> {
@@ -119,7 +127,8 @@ fn best_tile(config: &Config) -> Result<Plan, Misfit> {
 
 fn best_row(config: &Config) -> Result<Plan, Misfit> {
     let in_one_thread = config.exec == Exec::Thread || defaults::takes_one_thread(config);
-    let most_ept = if in_one_thread { config.size } else { config.ept.unwrap_or(config.max_ept()) };
+    let most_chosen = if config.body == Body::OnlyTransforms { MAX_STATED_EPT } else { config.max_ept() };
+    let most_ept = if in_one_thread { config.size } else { config.ept.unwrap_or(most_chosen) };
     // A folded thread holds ept / 2 complex values, and the smallest butterfly takes two.
     let can_fold = |ept| config.is_real() && config.size.is_multiple_of(2) && (ept >= 4 || config.size == 2);
     let must_fold = config.real_mode == Some(RealMode::Folded);
@@ -142,7 +151,7 @@ fn best_row(config: &Config) -> Result<Plan, Misfit> {
         let mut recipes = ranking::ranked(
             points(most_ept),
             most_ept >> u32::from(folded),
-            config.precision,
+            Pricing { precision: config.precision, body: config.body },
             config.is_real() && config.size % 2 == 1,
         );
         // An `ept` that fills the threads exactly is taken as it is, so that each in a list gives another kernel.

@@ -101,6 +101,13 @@ impl Mixed {
         (least..least + self.banks).min_by_key(|&pitch| self.conflicts(Some(pitch))).filter(|_| least > 0).unwrap_or(0)
     }
 
+    /// The accesses that bank conflicts add to each thread's, in a block of many rows.
+    pub fn repeated_accesses(&self) -> f64 {
+        let own: usize = (0..self.radices.len()).map(|stage| self.touches(stage)).sum();
+        let all = self.conflicts(Some(self.pitch(self.extent()))) * self.banks;
+        (all as f64 / SAMPLED_THREADS as f64 - own as f64).max(0.0)
+    }
+
     /// The transactions of all accesses, in one row or in rows that are `pitch` apart.
     fn conflicts(&self, pitch: Option<usize>) -> usize {
         (0..self.radices.len()).map(|stage| self.transactions(stage, pitch) * self.touches(stage)).sum()

@@ -3,7 +3,7 @@
 use fft_target::hardware::{CLUSTER_SM, MAX_BLOCK_THREADS, NEWEST_SM, OLDEST_SM};
 use fft_target::{Dir, Exec, Hardware, Layout, Norm, Precision, RealMode, Ty};
 
-use crate::options::config::{Config, MAX_EPT, MAX_GROUP};
+use crate::options::config::{Config, MAX_GROUP, MAX_STATED_EPT};
 use crate::options::diagnosis::{Edit, Error};
 use crate::options::reader::Reader;
 use crate::options::settings::{Setting, Value};
@@ -91,7 +91,7 @@ fn read_all(reader: &mut Reader, on_function: bool) -> Option<Config> {
     }
     let dir = dir(reader, ty);
     let layout = layout(reader, sides.as_ref().map(|sides| sides[0]));
-    let ept = reader.number("ept", [2, MAX_EPT << u32::from(folds)], |near| vec![1 << near.ilog2()]);
+    let ept = reader.number("ept", [2, MAX_STATED_EPT], |near| vec![1 << near.ilog2()]);
     let [ffts_per_block, block_dim] =
         ["ffts_per_block", "block_dim"].map(|option| reader.number(option, [1, MAX_BLOCK_THREADS], |near| vec![near]));
     let sm = sm(reader, exec);

@@ -11,7 +11,7 @@ use fft_target::{Dir, Exec, RealMode, Ty};
 
 use crate::options::config::{Config, MAX_EPT, Variation};
 use crate::planning::cluster::Cluster;
-use crate::planning::cost::{self, ACCESS};
+use crate::planning::cost::{self, ACCESS, Pricing};
 use crate::planning::factoring::banks;
 use crate::planning::plan::{Axis, Plan};
 use crate::planning::recipe::{Algorithm, Recipe, block_points};
@@ -133,7 +133,7 @@ pub(crate) fn ways(line: &Config, folded: bool) -> Vec<Way> {
             radices: Cluster::ONE_BLOCK.widths(points, 1 << bits).into_iter().map(|width| 1 << width).collect(),
             ..Recipe::direct(points, points >> bits)
         })),
-        _ => ranking::ranked(points, MAX_EPT, line.precision, line.is_real() && line.size % 2 == 1),
+        _ => ranking::ranked(points, MAX_EPT, Pricing::straight(line.precision), line.is_real() && line.size % 2 == 1),
     };
     let way = |recipe: Recipe| {
         let threads = recipe.threads;

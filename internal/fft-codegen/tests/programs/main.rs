@@ -23,7 +23,7 @@ fn plans(options: &str) -> Vec<Plan> {
     for (precision, largest) in [("f32", 14), ("f64", 13)] {
         for size in (0..=largest).map(|bits| 1_usize << bits) {
             let least = if options.contains("folded") { 4 } else { 2 };
-            for ept in [2, 4, 8, 16, 32].into_iter().filter(|&ept| ept >= least && size / ept <= 1024) {
+            for ept in [2, 4, 8, 16, 32, 64].into_iter().filter(|&ept| ept >= least && size / ept <= 1024) {
                 if ept <= size.max(least) && (size > 1 || least == 2 && !options.contains("packed")) {
                     plans.push(plan(&format!("size={size}, ept={ept}, precision={precision}, dir=both, {options}")));
                 }
