@@ -76,7 +76,7 @@ impl<K: Description, N> Fft<K, N> {
         let across = K::BLOCKS_PER_FFT == 1 && seating.across != 0;
         // SAFETY: the caller's duty.
         let seat = unsafe { Seat::in_launch::<K>(thread.thread_idx()[0], block, seating) };
-        let row = (block / K::BLOCKS_PER_FFT as u32) as usize * seat.block_rows as usize + seat.row as usize;
+        let row = seating.block_number::<K>(thread) as usize * seat.block_rows as usize + seat.row as usize;
         let is_spare = (seat.block_rows > 1) & (row >= rows) | !seat.seated;
         thread.join_row(seat.row);
         if K::BLOCKS_PER_FFT == 1 && thread.leave_if(is_spare) {

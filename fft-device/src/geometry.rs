@@ -215,6 +215,12 @@ pub(crate) struct Located<T> {
 }
 
 impl<T> Located<T> {
+    /// Whether its buffer has no view.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.features == 0
+    }
+
     /// Whether its first `len` items are each at the place of their number.
     #[inline(always)]
     pub fn is_whole(&self, len: usize) -> bool {

@@ -117,6 +117,7 @@ pub mod internal {
     pub use crate::seat::Seating;
     pub use crate::sum::{MERGE_FAN_IN, Summing};
     pub use crate::target::TENSOR_CONSTANT;
+    pub use crate::transfer::PAIRS_CONSTANT;
 }
 
 mod sealed {

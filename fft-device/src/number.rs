@@ -133,7 +133,8 @@ fn widen_bf16(value: bf16) -> f32 {
 fn narrow_bf16(value: f32) -> bf16 {
     let bits = value.to_bits();
     let rounded = bits.wrapping_add(0x7FFF + (bits >> 16 & 1));
-    bf16::from_bits((if value.is_nan() { 0x7FFF_0000 } else { rounded } >> 16) as u16)
+    let by_integers = (if value.is_nan() { 0x7FFF_0000 } else { rounded } >> 16) as u16;
+    bf16::from_bits(target::narrow_bf16_or(value, by_integers))
 }
 
 /// A real number that converts to any other, or a complex one that does.

@@ -21,6 +21,9 @@ pub struct Seating {
     /// If not zero, the kernel's rows may go different ways, and a block has this many. No row then crosses a warp's
     /// edge unless it has the block to itself, so a barrier can wait for one row. Then `across` is zero.
     pub independent: u32,
+    /// If not zero, so many rows that share a table's row run together. Their blocks lie along the grid's x, those of the
+    /// table's period along y, and further sharers along z.
+    pub sharers: u32,
 }
 
 impl Seating {
@@ -28,8 +31,10 @@ impl Seating {
     pub const PITCH_CONSTANT: usize = 1;
     /// The launch constant for `parts`.
     pub const PARTS_CONSTANT: usize = 3;
-    /// The launch constants before those of the views: its own three, the prefetch's and the tensor cores'.
-    pub const CONSTANTS: usize = 5;
+    /// The launch constant for `sharers`.
+    pub const SHARERS_CONSTANT: usize = 6;
+    /// The launch constants before those of the views: its own four, the prefetch's, the tensor cores' and the pairs'.
+    pub const CONSTANTS: usize = 7;
 
     #[inline(always)]
     pub(crate) fn of_launch<K: Description>(self) -> Self {
@@ -39,7 +44,16 @@ impl Seating {
             parts: if has_variants { launch_constant::<{ Self::PARTS_CONSTANT }>(self.parts) } else { 0 },
             pitch: launch_constant::<{ Self::PITCH_CONSTANT }>(self.pitch),
             independent: independent_rows(self.independent),
+            sharers: launch_constant::<{ Self::SHARERS_CONSTANT }>(self.sharers),
         }
+    }
+
+    /// The number of the thread's block, or of its cluster, in the order of the rows.
+    #[inline(always)]
+    pub(crate) fn block_number<K: Description>(self, thread: Thread) -> u32 {
+        let [x, y, z] = thread.block_idx();
+        let own = x / K::BLOCKS_PER_FFT as u32;
+        if self.sharers == 0 { own } else { (z * self.sharers + own) * thread.grid_dim()[1] + y }
     }
 }
 
@@ -85,7 +99,7 @@ impl Seat {
     /// The block has the threads that the description and the seating give it, and a cluster is not seated across.
     #[inline(always)]
     pub unsafe fn in_launch<K: Description>(index: u32, block: u32, seating: Seating) -> Self {
-        let Seating { across, parts, pitch, independent } = seating;
+        let Seating { across, parts, pitch, independent, .. } = seating;
         if K::BLOCKS_PER_FFT > 1 {
             // SAFETY: the caller's duty.
             let seat = unsafe { Self::new::<K>(index) };

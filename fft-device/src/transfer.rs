@@ -10,12 +10,20 @@ use crate::fragment::Fragment;
 use crate::geometry::Located;
 use crate::memory::{read_wide, wide_align, write_wide};
 use crate::shape::{below, item};
-use crate::target::rare_arm;
+use crate::target::{launch_constant, rare_arm};
+
+/// The launch constant that is not zero if each buffer starts where two of its items can move as one. A branch on the address
+/// would keep one row's loads from being under way with the next one's.
+pub const PAIRS_CONSTANT: usize = 5;
 
 /// Whether the shape's neighbouring slots, if it has any, can move in one access.
 #[inline(always)]
 fn suits<T, S: Shape>(row: &Located<T>) -> bool {
-    !S::PAIRED || (row.stride == 1) & row.origin.addr().is_multiple_of(wide_align::<[T; 2]>())
+    if !S::PAIRED {
+        return true;
+    }
+    let is_known = (launch_constant::<PAIRS_CONSTANT>(0) != 0) & row.is_plain() & (row.len % 2 == 0);
+    is_known | (row.stride == 1) & row.origin.addr().is_multiple_of(wide_align::<[T; 2]>())
 }
 
 /// The address of each slot's item, in a row that [`suits`] the shape and starts plainly.

@@ -38,6 +38,8 @@ pub enum BlockShape {
         rows: usize,
         /// Neighbouring rows that meet in it, or 1.
         group: usize,
+        /// The items in a row of its heaviest transform's signal, and in one of its spectrum.
+        row_lens: [usize; 2],
         /// Its shared memory.
         shared_bytes: usize,
         /// The blocks that share a row, or 1.
@@ -205,13 +207,14 @@ impl KernelInfo {
     #[inline]
     pub(crate) fn block(&self) -> BlockShape {
         match self.planned {
-            BlockShape::Planned { rows, group, shared_bytes, in_parts, independent: Some(block), .. }
+            BlockShape::Planned { rows, group, row_lens, shared_bytes, in_parts, independent: Some(block), .. }
                 if self.rows_are_independent() == Some(true) =>
             {
                 BlockShape::Planned {
                     threads: block.threads,
                     rows: block.rows,
                     group,
+                    row_lens,
                     shared_bytes: shared_bytes / rows * block.rows,
                     cluster: 1,
                     across: &[],
@@ -248,6 +251,11 @@ impl KernelInfo {
     /// Neighbouring rows that meet in a block.
     pub(crate) fn group(&self) -> usize {
         if let BlockShape::Planned { group, .. } = self.planned { group } else { 1 }
+    }
+
+    /// The lengths that a row of a table is likely to have.
+    pub(crate) fn row_lens(&self) -> [usize; 2] {
+        if let BlockShape::Planned { row_lens, .. } = self.planned { row_lens } else { [1; 2] }
     }
 
     /// Blocks in a cluster.

@@ -93,6 +93,7 @@ mod tests {
     fn refusal(limits: Limits, shared_bytes: usize, cluster: usize) -> Option<String> {
         let block = BlockShape::Planned {
             group: 1,
+            row_lens: [1; 2],
             threads: 512,
             rows: 1,
             shared_bytes,

@@ -16,6 +16,12 @@ pub fn narrow_f16(value: f32) -> f16 {
     f16::from_f32(value)
 }
 
+/// The bits of the nearest `bf16`, which the caller has worked out.
+#[inline]
+pub fn narrow_bf16_or(_value: f32, same_bits: u16) -> u16 {
+    same_bits
+}
+
 /// Half `LOW` of `a`, and half `HIGH` of `b`.
 #[inline]
 pub fn join_halves<const LOW: u32, const HIGH: u32>(a: u32, b: u32) -> u32 {

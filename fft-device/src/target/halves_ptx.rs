@@ -26,6 +26,12 @@ pub fn narrow_f16(value: f32) -> f16 {
     f16::from_bits(pure!("cvt.rn.f16.f32 {}, {};", reg16, in(reg32) value))
 }
 
+/// The bits of the nearest `bf16`. On a card with the instruction, the code that made `same_bits` is dead.
+#[inline(always)]
+pub fn narrow_bf16_or(value: f32, same_bits: u16) -> u16 {
+    pure!("mov.b16 {0}, {2};\n// if supported: cvt.rn.bf16.f32 {0}, {1}\n", reg16, in(reg32) value, in(reg16) same_bits)
+}
+
 /// Half `LOW` of `a`, and half `HIGH` of `b`. Written so, ptxas folds a repeated half into the instruction that uses it.
 #[inline(always)]
 pub fn join_halves<const LOW: u32, const HIGH: u32>(a: u32, b: u32) -> u32 {

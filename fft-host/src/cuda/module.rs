@@ -1,6 +1,6 @@
 //! One variant of an annotated kernel. It lives as long as its `Gpu`, which outlives its streams' work.
 
-use fft_device::internal::{PREFETCH_CONSTANT, TENSOR_CONSTANT};
+use fft_device::internal::{PAIRS_CONSTANT, PREFETCH_CONSTANT, Seating, TENSOR_CONSTANT};
 
 use super::function::{Function, FunctionHandle, Loader};
 use super::registers::Usage;
@@ -20,17 +20,19 @@ impl Module {
         let (function, usage) = match kernel.block() {
             BlockShape::Planned { .. } => {
                 let mut variant = variant.clone();
-                variant
-                    .features
-                    .extend(prefetch_distance(loader, kernel).map(|bytes| (PREFETCH_CONSTANT, bytes as u32)));
+                // Each sharer prefetches for its own run of rows.
+                let ahead = prefetch_distance(loader, kernel).unwrap_or(0) / variant.sharers.max(1);
+                variant.features.push((PREFETCH_CONSTANT, ahead as u32));
+                variant.features.push((Seating::SHARERS_CONSTANT, variant.sharers as u32));
+                variant.features.push((PAIRS_CONSTANT, u32::from(!variant.has_odd_start)));
                 // Such a block leaves little L1 for a table of the user's, such as a filter.
                 variant.uncached_stores =
                     shape.shared_bytes >= 128 << 10 && variant.across.is_none() && has(kernel, ParameterKind::Buffer);
                 let hardware = loader.card.limits.hardware;
                 if let products @ 1.. = kernel.tensor_products(hardware) {
                     variant.features.push((TENSOR_CONSTANT, products));
-                    variant.sm = Some(hardware.sm);
                 }
+                variant.sm = fft_ptx::has_optional_instructions(kernel.ptx()?).then_some(hardware.sm);
                 Function::fitted(loader, kernel.ptx()?, kernel.entry(), &variant, shape)?
             }
             BlockShape::Free(_) => Function::load(loader, kernel.ptx()?, kernel.entry(), shape)?,

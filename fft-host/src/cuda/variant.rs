@@ -13,9 +13,13 @@ pub(crate) struct Variant {
     pub across: Option<Across>,
     /// Each view's launch constant, and its value.
     pub features: Vec<(usize, u32)>,
+    /// As in `Seating`.
+    pub sharers: usize,
+    /// Whether a buffer of rows starts where two of its items cannot move as one.
+    pub has_odd_start: bool,
     /// Whether stores take no room in L1.
     pub uncached_stores: bool,
-    /// The card's architecture, if the kernel may use tensor cores.
+    /// The card's architecture, if the kernel has instructions that only some cards have.
     pub sm: Option<usize>,
 }
 

@@ -3,6 +3,7 @@
 mod columns;
 mod counters;
 mod needs;
+mod order;
 mod parts;
 mod passes;
 mod rows;
@@ -30,6 +31,7 @@ use crate::stream::Queue;
 use crate::timeline::Timeline;
 use crate::work::Work;
 use needs::Needs;
+use order::{Period, Table};
 pub use passes::Pass;
 pub use tiles::tiling;
 
@@ -97,6 +99,7 @@ impl<'a> Launch<'a> {
     pub fn slice<T>(&self, name: &str, buffer: &'a impl Readable<T>) -> Result<(Address<T>, usize)> {
         let items = buffer.region(Private);
         let len = items.len;
+        self.note_table(Table { bytes: items.bytes().len(), period: Period::OfSlice(len) });
         Ok((self.read(name, items)?, len))
     }
 

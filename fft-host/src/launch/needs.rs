@@ -1,5 +1,8 @@
 //! What a launch's parameters need of it, gathered as each is checked.
 
+use std::cell::Cell;
+
+use super::order::Table;
 use crate::tiles::TileCounts;
 
 #[derive(Default)]
@@ -23,6 +26,8 @@ pub(super) struct Needs {
     pub column_item: Option<usize>,
     /// Whether the launch writes columns that do not start at whole sectors.
     pub ragged_columns: bool,
+    /// The largest slice or input whose rows repeat.
+    pub table: Cell<Option<Table>>,
 }
 
 /// How a parameter adds rows together.

@@ -58,11 +58,12 @@ impl<'a> Launch<'a> {
             true => self.take_parts(in_parts, block_rows).map_err(|error| self.failed(error))?,
             false => None,
         };
-        let seating = Seating {
+        let mut seating = Seating {
             across: across.map_or(0, |block| block.rows as u32),
             parts: in_parts.map_or(0, |variant| variant.parts as u32),
             pitch: across.map(|block| block.pitch).or(in_parts.map(|variant| variant.pitch)).unwrap_or(0) as u32,
             independent: if self.kernel.rows_are_independent() == Some(true) { block_rows as u32 } else { 0 },
+            sharers: 0,
         };
         let shared_bytes = in_parts.map_or(shared_bytes, |variant| variant.pitch * block_rows);
         let shape_for = |runs| match across {
@@ -90,10 +91,19 @@ impl<'a> Launch<'a> {
             (runs.count, runs.per_segment) =
                 (i32::try_from(count).map_err(too_many)? as u32, Divisor::new(per_segment));
         }
-        let shape = shape_for(count);
+        let mut shape = shape_for(count);
         if shape.grid[0] > MAX_GRID[0] {
             let cause = format!("{rows} rows need {} blocks, and the limit is {}", shape.grid[0], MAX_GRID[0]);
             return Err(self.invalid(cause));
+        }
+
+        if needs.accumulation.is_none()
+            && across.is_none()
+            && let Some((sharers, ordered)) = self.shared_order(shape, rows, block_rows)
+        {
+            shape = ordered;
+            seating.sharers = sharers as u32;
+            self.variant.sharers = sharers;
         }
 
         let merges = needs.sum_bytes > 0 && per_segment > 1;

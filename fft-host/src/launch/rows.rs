@@ -1,11 +1,13 @@
 //! Checks each parameter that has rows, and finds the number of rows that they agree on.
 
-use fft_device::internal::{Address, Geometry, MAX_VIEW_ROWS, feature};
+use fft_device::internal::{Address, Geometry, MAX_VIEW_ROWS, feature, wide_align};
 use fft_target::hardware::SECTOR_BYTES;
 
 use super::needs::{Accumulation, Needs};
+use super::order::{Period, Table};
 use super::tiles::tiles_of;
 use super::{Launch, RowParameter};
+use crate::buffer::Slice;
 use crate::error::Result;
 use crate::fault::Region;
 use crate::row_arguments::{ReadableRows, WritableRows};
@@ -19,10 +21,11 @@ impl<'a> Launch<'a> {
         let (items, view) = buffer.parts(Private);
         // Rows past a stated number can be loaded too, and only a view says how many there are.
         let has_more = self.needs.stated.is_some_and(|stated| items.len / rows.len > stated);
-        let fitted = self.fit::<T>(rows, items.len, view.or(has_more.then(|| View::rows(rows.len))))?;
+        let fitted = self.fit(rows, &items, view.or(has_more.then(|| View::rows(rows.len))))?;
         match self.needs.stated {
             _ if fitted.geometry.features & feature::REPEATED != 0 => {
-                self.needs.repeated.push((rows.name, fitted.rows))
+                self.note_table(Table { bytes: items.bytes().len(), period: Period::Rows(fitted.rows) });
+                self.needs.repeated.push((rows.name, fitted.rows));
             }
             Some(stated) if fitted.rows > stated => {}
             _ => self.count(rows, &fitted)?,
@@ -181,7 +184,7 @@ impl<'a> Launch<'a> {
         reached: impl FnOnce(&Fitted) -> usize,
     ) -> Result<(Address<T>, Fitted)> {
         let (items, view) = buffer.parts(Private);
-        let fitted = self.fit::<T>(rows, items.len, view)?;
+        let fitted = self.fit(rows, &items, view)?;
         if fitted.lines_overlap || fitted.geometry.features & feature::REPEATED != 0 {
             return Err(self.refused(rows, "is written, and its view has an item in more than one place"));
         }
@@ -201,7 +204,9 @@ impl<'a> Launch<'a> {
     }
 
     #[inline(always)]
-    fn fit<T>(&mut self, rows: RowParameter, items: usize, view: Option<View>) -> Result<Fitted> {
+    fn fit<T>(&mut self, rows: RowParameter, items: &Slice<T>, view: Option<View>) -> Result<Fitted> {
+        self.variant.has_odd_start |= !items.bytes().addr().is_multiple_of(wide_align::<[T; 2]>());
+        let items = items.len;
         let plain = |count| {
             let geometry = Geometry { len: rows.len as u32, ..Geometry::default() };
             Fitted { geometry, rows: count, lines: count, frames: 1, lines_overlap: false, columns: false }

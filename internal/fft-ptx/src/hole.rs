@@ -62,7 +62,13 @@ impl fmt::Display for Hole {
     }
 }
 
-/// The instruction that a comment holds for the cards that have it. Code reaches it only under a launch constant.
+/// Whether a module has comments that a [`Specialization`](crate::Specialization) turns into instructions on some cards.
+pub fn has_optional_instructions(ptx: &str) -> bool {
+    ptx.contains(IF_SUPPORTED)
+}
+
+/// The instruction that a comment holds for the cards that have it. Code reaches it only under a launch constant, or it
+/// overwrites a result with the same value.
 pub(crate) fn optional_instruction(comment: &str) -> Option<Statement<'static>> {
     comment.strip_prefix(IF_SUPPORTED).map(|instruction| Statement::instruction(instruction.to_owned()))
 }

@@ -22,7 +22,7 @@ pub struct Specialization {
     pub widens_barriers: bool,
     /// Whether vector stores take no room in L1.
     pub uncached_stores: bool,
-    /// The card's architecture, which brings in those of the tensor cores' instructions that it has.
+    /// The card's architecture, which brings in those of the optional instructions that it has.
     pub sm: Option<usize>,
 }
 

@@ -1,6 +1,7 @@
 //! Compiled for the host and for the GPU.
 
 pub mod along;
+pub mod bodies;
 pub mod branches;
 pub mod callbacks;
 pub mod clusters;
@@ -17,6 +18,7 @@ pub mod outputs;
 pub mod pitfalls;
 pub mod products;
 pub mod several;
+pub mod shared_tables;
 pub mod short_rows;
 pub mod tiles;
 pub mod totals;

@@ -4,6 +4,7 @@
 //! `FFT_KERNEL_DEVICE` ends in an architecture, as `cpu:sm75` does, both devices act as that one.
 
 mod along;
+mod bodies;
 mod branches;
 mod callbacks;
 mod clusters;
@@ -24,6 +25,7 @@ mod pitfalls;
 mod products;
 mod round_trips;
 mod several;
+mod shared_tables;
 mod short_rows;
 mod streams;
 mod tile_views;
@@ -149,6 +151,8 @@ fn main() -> ExitCode {
         groups::register,
         products::register,
         short_rows::register,
+        bodies::register,
+        shared_tables::register,
         half::register,
         hand_written::register,
         interop::register,
