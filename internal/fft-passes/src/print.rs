@@ -20,8 +20,10 @@ pub fn ptx(kernel: &Kernel) -> String {
     let stores =
         kernel.ops.iter().filter_map(|op| if let Action::Store(to) = op.action { Some(to.memory) } else { None });
     let written = stores.collect();
-    let mut printer = Printer { kernel, real, written, body: String::new(), temporaries: 0, addresses: HashMap::new() };
+    let body = String::new();
+    let mut printer = Printer { kernel, real, written, body, temporaries: 0, addresses: HashMap::new(), held: None };
     order(&kernel.ops).into_iter().for_each(|reg| printer.op(reg, &kernel.ops[reg]));
+    printer.release_stores();
 
     let parameters = Vec::from_iter((0..Buffer::COUNT).map(|buffer| format!(".param .u64 buffer_{buffer}")));
     let mut ptx = String::from(".extern .shared .align 16 .b8 cells[];\n");
@@ -77,6 +79,14 @@ struct Printer<'a> {
     temporaries: usize,
     /// By the memory, the index and the block.
     addresses: HashMap<(Memory, Reg, Option<Reg>), String>,
+    held: Option<HeldStores>,
+}
+
+/// Stores to shared memory that have one guard, and are yet to be printed under one branch. With a predicate each, the driver's
+/// compiler would branch round each, or work out each one's address in the cluster anew.
+struct HeldStores {
+    guard: Reg,
+    lines: Vec<String>,
 }
 
 impl Printer<'_> {
@@ -108,7 +118,31 @@ impl Printer<'_> {
         converted
     }
 
+    fn hold_store(&mut self, guard: Reg, line: String) {
+        if self.held.as_ref().is_some_and(|held| held.guard != guard) {
+            self.release_stores();
+        }
+        self.held.get_or_insert(HeldStores { guard, lines: Vec::new() }).lines.push(line);
+    }
+
+    fn release_stores(&mut self) {
+        let Some(HeldStores { guard, lines }) = self.held.take() else { return };
+        if let [only] = &lines[..] {
+            return self.line(format!("@%p{guard} {only}"));
+        }
+        let label = format!("$L__stored{}", self.body.len());
+        self.body += &format!("@!%p{guard} bra {label};\n{};\n{label}:\n", lines.join(";\n"));
+    }
+
     fn op(&mut self, reg: Reg, op: &Op) {
+        match (&op.action, op.guard) {
+            (&Action::Store(access), Some(guard)) if access.memory.buffer().is_none() => {
+                let line = self.access(reg, op, access);
+                return self.hold_store(guard, line);
+            }
+            (Action::Load(_) | Action::Store(_) | Action::Barrier(_), _) => self.release_stores(),
+            _ => {}
+        }
         let to = self.name(reg);
         let real = self.real;
         let inputs = Vec::from_iter(op.inputs.iter().map(|&input| self.name(input))).join(", ");
@@ -128,7 +162,7 @@ impl Printer<'_> {
             Action::Add => format!("add.rn.{real} {to}, {inputs}"),
             Action::Multiply => format!("mul.rn.{real} {to}, {inputs}"),
             Action::Fma => format!("fma.rn.{real} {to}, {inputs}"),
-            &Action::Load(access) | &Action::Store(access) => self.access(reg, op, access),
+            &Action::Load(access) | &Action::Store(access) => guard(op) + &self.access(reg, op, access),
             &Action::Prefetch(Access { memory, offset, .. }) => {
                 format!("{}prefetch.global.L2 {}", guard(op), self.address(memory, op.inputs[0], None, offset))
             }
@@ -163,8 +197,8 @@ impl Printer<'_> {
                 format!("mov.s{bits} {to}, {}{}", wrapped(*constant), String::from_iter(steps))
             }
             Action::Product => format!("mul.lo.s{bits} {to}, {}, {}", x[0], x[1]),
-            Action::Quotient(by) => format!("div.u{bits} {to}, {}, {by}", x[0]),
-            Action::Remainder(by) => format!("rem.u{bits} {to}, {}, {by}", x[0]),
+            &Action::Quotient(by) => fft_ptx::quotient(&to, &x[0], by as u64, bits),
+            &Action::Remainder(by) => fft_ptx::remainder(&to, &x[0], by as u64, bits),
             Action::AtMost(limit) => format!("min.s{bits} {to}, {}, {limit}", x[0]),
             Action::Below(limit) => format!("setp.lt.s{bits} {to}, {}, {limit}", x[0]),
             Action::Select => format!("selp.s{bits} {to}, {}, {}, {}", x[1], x[2], x[0]),
@@ -176,6 +210,7 @@ impl Printer<'_> {
         }
     }
 
+    /// The instruction, without its guard.
     fn access(&mut self, reg: Reg, op: &Op, Access { memory, offset, reals }: Access) -> String {
         let loads = op.ty == Type::Real;
         let real = self.real;
@@ -193,31 +228,33 @@ impl Printer<'_> {
             Memory::Shared => "shared",
             Memory::Cluster => "shared::cluster",
         };
-        let guard = guard(op);
         let hint = match (memory.buffer().is_some_and(Buffer::is_data), self.kernel.hints) {
             (true, Hints { whole_lines: true, .. }) if loads => ".L2::128B",
             (true, Hints { uncached_stores: true, .. }) if !loads => ".L1::no_allocate",
             _ => "",
         };
         if !loads {
-            return format!("{guard}st.{space}{hint}{shape}.{real} {place}, {list}");
+            return format!("st.{space}{hint}{shape}.{real} {place}, {list}");
         }
         for value in values.iter().filter(|_| op.guard.is_some()) {
             self.line(format!("mov.{real} {value}, {}", self.literal(0.0)));
         }
-        format!("{guard}ld.{space}{hint}{shape}.{real} {list}, {place}")
+        format!("ld.{space}{hint}{shape}.{real} {list}, {place}")
     }
 
     fn address(&mut self, memory: Memory, index: Reg, block: Option<Reg>, offset: i64) -> String {
         let size = self.kernel.precision.real_bytes() as i64;
         if !self.addresses.contains_key(&(memory, index, block)) {
-            let (family, bits, start) = match memory.buffer() {
-                Some(buffer) => ('d', 64, format!("%buffer{}", buffer as usize)),
-                None => ('r', 32, "%cells".into()),
+            let is_wide = memory.buffer().is_some() && self.kernel.ops[index].ty.is_wide();
+            let (family, kind, start) = match memory.buffer() {
+                Some(buffer) => {
+                    ('d', if is_wide { "lo.s64" } else { "wide.s32" }, format!("%buffer{}", buffer as usize))
+                }
+                None => ('r', "lo.s32", "%cells".into()),
             };
             let to = self.temporary(family);
-            let index_name = self.operand(index, bits == 64);
-            self.line(format!("mad.lo.s{bits} {to}, {index_name}, {size}, {start}"));
+            let index_name = self.operand(index, is_wide);
+            self.line(format!("mad.{kind} {to}, {index_name}, {size}, {start}"));
             if let Some(block) = block {
                 self.line(format!("mapa.shared::cluster.u32 {to}, {to}, {}", self.name(block)));
             }
