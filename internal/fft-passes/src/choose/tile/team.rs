@@ -219,7 +219,12 @@ impl<'a> Model<'a> {
             16..24 => 1.08,
             _ => 1.0,
         };
-        of_blocks * of_warps
+        // A cluster's blocks wait for the slowest, and only a power of two fills a group of multiprocessors.
+        let of_cluster = match self.shape.cluster_blocks {
+            1 => 1.0,
+            blocks => (0.96 + 0.01 * blocks as f64) * if blocks.is_power_of_two() { 1.0 } else { 1.16 },
+        };
+        of_blocks * of_warps * of_cluster
     }
 
     /// Writes to other blocks are slower where neighbouring threads do not fill whole sectors.
