@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use fft_codegen::{BlockPlan, Plan, Setting};
 use fft_host::internal::candidates;
-use fft_passes::{Pass, Schedule};
+use fft_passes::{Link, Pass, Schedule};
 
 use crate::attribute::{self, Build};
 use crate::case::{self, Case};
@@ -87,6 +87,7 @@ fn summary(schedule: &Schedule) -> String {
     let pass = |Pass { block, blocks, slabs, prefetch_distance, .. }: &Pass| {
         let plan = block.first();
         let cache = match slabs.count(*blocks) {
+            count if slabs.link == Link::Kernel => &format!(", {count} slabs, in one kernel with the pass before"),
             count @ 2.. => &format!(", {count} slabs, {} at once", slabs.at_once),
             _ if prefetch_distance.is_some() => ", prefetches",
             _ => "",

@@ -12,6 +12,8 @@ use crate::scratch::{Lease, Scratch};
 pub struct Timeline {
     pub(crate) gpu: Option<GpuStream>,
     scratch: Scratch,
+    /// For persistent kernels, which may run beside a lease of the scratch.
+    counters: Scratch,
     pub(crate) faults: Arc<Faults>,
     retired: AtomicBool,
 }
@@ -20,7 +22,11 @@ impl Drop for Timeline {
     fn drop(&mut self) {
         // As in `Allocation`, memory that may still be in use is leaked.
         if self.wait().is_err() {
-            std::mem::forget((std::mem::take(&mut self.scratch), self.faults.clone()));
+            std::mem::forget((
+                std::mem::take(&mut self.scratch),
+                std::mem::take(&mut self.counters),
+                self.faults.clone(),
+            ));
         }
     }
 }
@@ -28,7 +34,13 @@ impl Drop for Timeline {
 impl Timeline {
     pub(crate) fn new(gpu: Option<GpuStream>) -> Arc<Self> {
         let faults = Arc::new(Faults::new(gpu.as_ref().map(|stream| stream.gpu.clone())));
-        Arc::new(Self { gpu, scratch: Scratch::default(), faults, retired: AtomicBool::new(false) })
+        Arc::new(Self {
+            gpu,
+            scratch: Scratch::default(),
+            counters: Scratch::default(),
+            faults,
+            retired: AtomicBool::new(false),
+        })
     }
 
     pub(crate) fn wait(&self) -> Result<()> {
@@ -84,6 +96,11 @@ impl Timeline {
     /// Its scratch, with at least so many bytes.
     pub(crate) fn lease(&self, bytes: usize) -> Result<Lease<'_>> {
         self.scratch.lease(self.gpu.as_ref(), bytes)
+    }
+
+    /// Its memory for so many counters. There is room for many, since a longer lease than the last waits for the stream.
+    pub(crate) fn lease_counters(&self, count: usize) -> Result<Lease<'_>> {
+        self.counters.lease(self.gpu.as_ref(), (count * size_of::<u32>()).next_multiple_of(1 << 16))
     }
 
     /// Notes that its work is done, and that it will get no more.

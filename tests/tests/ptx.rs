@@ -9,8 +9,8 @@ use fft_passes::{Ends, Hardware, Item, Job, Kernels, Precision, Scheduler, Trans
 use fft_tests::case::Case;
 use fft_tests::kernels::matrix::{CASES, cards};
 use fft_tests::kernels::{
-    along, branches, callbacks, clusters, collectives, faulty, fused, groups, half, hand_written, maths, outputs,
-    pitfalls, products, several, tiles, totals, views,
+    along, bodies, branches, callbacks, clusters, collectives, faulty, fused, groups, half, hand_written, maths,
+    outputs, pitfalls, products, several, tiles, totals, views,
 };
 use rayon::prelude::*;
 
@@ -70,6 +70,27 @@ fn planned_barriers(plan: &Plan) -> [usize; 2] {
 fn every_kernel_assembles_and_the_defaults_stay_in_registers() {
     let spills = |case: &&Case| !stays_in_registers(&assemble(case.info, "sm_90")) && case.is_default();
     assert_eq!(CASES.par_iter().filter(spills).map(Case::name).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn the_ept_that_a_body_gets_stays_in_registers() {
+    use bodies::*;
+    let kernels =
+        [&loop_360::INFO, &loop_2048::INFO, &loop_2401::INFO, &loop_16384::INFO, &busy::INFO, &narrow_reals::INFO];
+    kernels.par_iter().for_each(|kernel| {
+        let report = assemble(kernel, "sm_90");
+        assert!(spills_little(&report), "{}: {report}", kernel.name());
+    });
+}
+
+#[test]
+fn a_card_that_can_round_to_bf16_does() {
+    for sm in [75, 80, 90, 120] {
+        let specialization = fft_ptx::Specialization { sm: Some(sm), ..Default::default() };
+        let ptx = specialization.apply(half::f16_to_bf16::INFO.ptx().unwrap()).unwrap();
+        assert_eq!(ptx.contains("\tcvt.rn.bf16.f32"), sm >= 80, "on sm_{sm}");
+        assemble_text("f16_to_bf16", &ptx, &format!("sm_{sm}"));
+    }
 }
 
 #[test]
@@ -433,6 +454,43 @@ fn the_passes_of_plans_assemble_with_at_most_slight_spills() {
                 assert!(spills_little(&report), "{job}, kernel {number}: {report}");
             }
         });
+}
+
+#[test]
+fn persistent_kernels_assemble_with_at_most_slight_spills() {
+    use callbacks::stepped::Callback;
+    let with_callbacks = |job| Job { callbacks: Ends::both(Some(Item::Complex)), ..job };
+    let jobs = [
+        Job::transform(Transform::c2c(&[64, 1024, 1024]).axes(&[1, 2]), Precision::F32),
+        Job::transform(Transform::r2c(&[256, 512, 512]).axes(&[1, 2]), Precision::F32),
+        Job::transform(Transform::c2c(&[128, 1 << 18]).axes(&[1]), Precision::F64),
+        Job::transform(Transform::c2c(&[7, 16_411]).axes(&[1]), Precision::F32),
+        Job::transform(Transform::dct(2, &[100, 600, 1000]).axes(&[1, 2]), Precision::F32),
+        with_callbacks(Job::transform(Transform::c2c(&[64, 1 << 20]).axes(&[1]), Precision::F32)),
+    ];
+    jobs.par_iter().for_each(|job| {
+        let hardware = Hardware::of_architecture(90).unwrap();
+        let scheduler = Scheduler::new(job, hardware);
+        let slabs = scheduler.untuned().unwrap().decisions.pop().unwrap();
+        let option = slabs.options.iter().position(|option| option.ends_with("in one kernel"));
+        let choice = slabs.choice(option.unwrap_or_else(|| panic!("{job}: {slabs:?}")));
+        let schedule = scheduler.with(&[choice].into_iter().collect()).unwrap();
+        let texts = Vec::from_iter(Kernels::new(&schedule, true).run.iter().map(print::ptx));
+        let callback = job.callbacks.input.map(|_| Callback::CALLBACK.unwrap().0.ptx().unwrap());
+        let texts = fft_ptx::splice(&Vec::from_iter(texts.iter().map(String::as_str)), [callback; 2]).unwrap();
+        let members = schedule.run().zip(&texts).map(|(pass, ptx)| fft_ptx::Member {
+            ptx,
+            blocks: pass.blocks,
+            slab_blocks: pass.slabs.blocks,
+            backwards: pass.slabs.backwards,
+            threads: pass.block.threads,
+            shared_bytes: pass.block.shared_bytes,
+        });
+        let kernel = fft_ptx::Persistent::new(&Vec::from_iter(members), 2, hardware.shared_bytes).unwrap();
+        let report = assemble_text(&job.to_string(), &kernel.ptx, "sm_90");
+        assert!(spills_little(&report), "{job}: {report}");
+        assert!(kernel.shared_bytes <= hardware.shared_bytes);
+    });
 }
 
 #[test]

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use fft_passes::{Buffer, Ends, Job, Kernels, Precision, Schedule, Scheduler};
 
 use super::callback::{Bound, Callbacks};
-use super::steps::{Bytes, Steps};
+use super::compiled::Bytes;
+use super::steps::Steps;
 use super::stored::{Printed, PrintedPass};
 use crate::allocation::Allocation;
 use crate::device::Device;

@@ -2,6 +2,7 @@
 
 mod cache;
 mod callback;
+mod compiled;
 mod contest;
 mod database;
 mod ends;

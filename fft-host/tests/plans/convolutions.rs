@@ -8,7 +8,7 @@ use fft_oracle::{Complex64, Item, Precision, narrow, poison, relative_error, typ
 use fft_passes::Work;
 
 use crate::reference::{Array, coordinates};
-use crate::schedules::{choices, job};
+use crate::schedules::{choices, job, link};
 use crate::{on_both, planner};
 
 /// Only the taps that are not zero take time.
@@ -67,7 +67,7 @@ fn check_extent<T: Item + PlanItem>(signal: &[usize], filter: &[usize], extent: 
         let x = upload(&signal.items);
         let taps = upload(&filter.items);
         let mut y = device.upload(&poison::<T>(start + expected.len())).unwrap();
-        let planner = planner(device).choosing(choices(device, &job, &picks, start == 0));
+        let planner = planner(device).choosing(choices(device, &job, &picks, link((start + 2 * picks[19]) as u64)));
         let plan = planner.convolution(&convolution, taps.slice(start..).unwrap()).unwrap();
         drop(taps);
         plan.run(device, x.slice(start..).unwrap(), y.slice_mut(start..).unwrap()).unwrap();

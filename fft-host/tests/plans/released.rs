@@ -114,6 +114,20 @@ fn each_version_gives_all_of_its_plans_and_is_saved_again_whole() {
     }
 }
 
+/// A card joins the stored passes in a persistent kernel.
+#[test]
+fn a_database_of_version_3_opens() {
+    const SHAPE: [usize; 2] = [13, 1 << 18];
+    let device = Device::best().unwrap();
+    let transform = Transform::c2c(&SHAPE).axes(&[1]);
+    let database = read(include_bytes!("version_3.plans")).unwrap();
+    assert_eq!(Vec::from_iter(database.contents()), [(&*format!("{transform}, in f32"), "sm_80")]);
+    let plan: Plan<Complex<f32>> = planner(&device).database(&database).plan(&transform).unwrap();
+    let x = Forward.random_rows(SHAPE[1], SHAPE[0], Precision::F32, 1);
+    let error = relative_error(&run(&device, &plan, &x, 0, x.len()), &Forward.apply(SHAPE[1], &x));
+    assert!(error <= 1.5 * typical_error(SHAPE[1], Precision::F32), "{error:e}");
+}
+
 fn tiles() -> Transform {
     Transform::c2c(&[8, 16, 16]).axes(&[1, 2])
 }

@@ -2,7 +2,7 @@
 
 use fft_host::Device;
 use fft_oracle::Precision;
-use fft_passes::{Choices, Hardware, Job, Schedule, Scheduler, Work};
+use fft_passes::{Choices, Hardware, Job, Link, Schedule, Scheduler, Work};
 
 pub fn job(work: Work, precision: Precision) -> Job {
     Job::new(work, if precision == Precision::F64 { fft_passes::Precision::F64 } else { fft_passes::Precision::F32 })
@@ -13,17 +13,24 @@ pub fn schedule(job: &Job, architecture: usize, positions: &[usize]) -> Schedule
     scheduler.by_position(positions).unwrap_or_else(|cause| panic!("{job}, sm_{architecture}: {cause}"))
 }
 
-/// The choices at these positions, and if it is to be `in_slabs`, slabs wherever they are on offer.
-pub fn choices(device: &Device, job: &Job, positions: &[usize], in_slabs: bool) -> Choices {
+/// The choices at these positions, and slabs with this link, if it is one, wherever they are on offer.
+pub fn choices(device: &Device, job: &Job, positions: &[usize], link: Link) -> Choices {
+    let in_slabs = link != Link::None;
+    let ending = if link == Link::Kernel { "in one kernel" } else { "at once" };
     let mut schedule = schedule(job, device.architecture(), positions);
     if in_slabs && schedule.run().count() == 1 {
         schedule = without_tiles(job, device.architecture(), schedule);
     }
     let choice = |decision: &fft_passes::Decision| {
-        let slabs = decision.options.iter().position(|option| in_slabs && option.ends_with("at once"));
+        let slabs = decision.options.iter().position(|option| in_slabs && option.ends_with(ending));
         decision.choice(slabs.unwrap_or(decision.picked))
     };
     schedule.decisions.iter().map(choice).collect()
+}
+
+/// Half of the numbers give no slabs.
+pub fn link(number: u64) -> Link {
+    [Link::Launches, Link::None, Link::Kernel, Link::None][number as usize % 4]
 }
 
 /// The schedule with a pass for each phase.

@@ -5,7 +5,7 @@ use fft_host::internal::UntypedPlanner;
 use fft_host::{Device, Plan, Transform};
 use fft_oracle::Transform::Forward;
 use fft_oracle::{Precision, narrow, poison, relative_error, typical_error, widen};
-use fft_passes::{Convolution, Extent, Item, Work};
+use fft_passes::{Convolution, Extent, Hardware, Item, Link, Scheduler, Work};
 
 use crate::planner;
 use crate::schedules::{choices, job, schedule};
@@ -13,7 +13,7 @@ use crate::schedules::{choices, job, schedule};
 /// A letter for each pass, which is the same in a group.
 fn groups(work: Work, precision: Precision) -> String {
     let run = Vec::from_iter(schedule(&job(work, precision), 90, &[]).run().cloned());
-    let groups = run.chunk_by(|_, later| later.slabs.follows).zip('a'..);
+    let groups = run.chunk_by(|_, later| later.slabs.follows()).zip('a'..);
     groups.flat_map(|(passes, letter)| passes.iter().map(move |_| letter)).collect()
 }
 
@@ -37,14 +37,38 @@ fn arrays_that_interleave_in_the_output_have_no_slabs() {
     assert_eq!(groups(Work::Transform(transform.output_strides(&[1, 64, 65536])), Precision::F32), "ab");
 }
 
+#[test]
+fn a_group_is_one_kernel_where_each_pass_keeps_memory_busy_in_the_common_block() {
+    let link = |transform: Transform| {
+        let job = job(Work::Transform(transform.axes(&[1, 2])), Precision::F32);
+        schedule(&job, 90, &[]).run().nth(1).unwrap().slabs.link
+    };
+    assert_eq!(link(Transform::c2c(&[64, 1024, 1024])), Link::Kernel);
+    assert_eq!(link(Transform::r2c(&[256, 512, 512])), Link::Kernel);
+    assert_eq!(link(Transform::c2c(&[186, 600, 600])), Link::Launches);
+    assert_eq!(link(Transform::r2c(&[32, 1080, 1920])), Link::Launches);
+}
+
 /// A card keeps one graph for the plan, whose addresses change from run to run.
 #[test]
 fn streams_share_a_plan_in_slabs_with_buffers_of_their_own() {
+    run_on_two_streams(Link::Launches);
+}
+
+/// Each kernel's grid would fill the card, so the later one starts with few blocks.
+#[test]
+fn streams_share_a_persistent_kernel_and_not_its_counters() {
+    run_on_two_streams(Link::Kernel);
+}
+
+fn run_on_two_streams(link: Link) {
     const SHAPE: [usize; 2] = [7, 16_411];
     let device = Device::best().unwrap();
     let transform = Transform::c2c(&SHAPE).axes(&[1]);
-    let choices = choices(&device, &job(Work::Transform(transform.clone()), Precision::F32), &[], true);
-    assert!(choices.to_string().ends_with("at once"), "{choices}");
+    let job = job(Work::Transform(transform.clone()), Precision::F32);
+    let choices = choices(&device, &job, &[], link);
+    let scheduler = Scheduler::new(&job, Hardware::of_architecture(device.architecture()).unwrap());
+    assert_eq!(scheduler.with(&choices).unwrap().run().last().unwrap().slabs.link, link, "{choices}");
     let plan: Plan<Complex<f32>> = planner(&device).choosing(choices).plan(&transform).unwrap();
     let thread = |first_seed: u64| {
         let stream = device.stream().unwrap();

@@ -135,6 +135,6 @@ fn a_database_gives_right_plans_and_refuses_damage() {
 
     assert_error(read(&bytes[..bytes.len() - 1]), ErrorKind::InvalidInput, "damaged or cut short");
     assert_error(read(b"size,ty\n"), ErrorKind::InvalidInput, "does not start as");
-    bytes[16] = 3;
-    assert_error(read(&bytes), ErrorKind::InvalidInput, "version 3, and this release reads up to 2");
+    bytes[16] = 4;
+    assert_error(read(&bytes), ErrorKind::InvalidInput, "version 4, and this release reads up to 3");
 }

@@ -9,7 +9,7 @@ use fft_oracle::{Complex64, Item, Precision, narrow, poison, relative_error, typ
 use fft_passes::Work;
 
 use crate::reference::{Array, coordinates, cosines};
-use crate::schedules::{choices, job, schedule};
+use crate::schedules::{choices, job, link, schedule};
 use crate::{on_both, planner};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -201,7 +201,7 @@ impl Case {
 
         let job = job(Work::Transform(self.transform(&strides)), I::PRECISION);
         let mut output = on_both(|device| {
-            let choices = choices(device, &job, &self.picks, seed.is_multiple_of(2));
+            let choices = choices(device, &job, &self.picks, link(seed));
             let plan: Plan<I, O> = planner(device).choosing(choices).plan(&self.transform(&strides)).unwrap();
             let mut x = device.upload(&narrow::<I>(&laid_out)).unwrap();
             if self.in_place {

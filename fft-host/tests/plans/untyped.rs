@@ -65,7 +65,12 @@ fn strides_may_be_negative_on_either_side() {
             let mut stored = vec![Complex64::ZERO; input.len()];
             places(of_input).into_iter().zip(&input).for_each(|(place, &z)| stored[place] = z);
             let result = on_both(|device| {
-                let choices = choices(device, &job(Work::Transform(transform.clone()), Precision::F32), &[], true);
+                let choices = choices(
+                    device,
+                    &job(Work::Transform(transform.clone()), Precision::F32),
+                    &[],
+                    fft_passes::Link::Launches,
+                );
                 let plan: Plan<Complex<f32>> = planner(device).choosing(choices).plan(&transform).unwrap();
                 let mut y = device.upload(&poison(input.len())).unwrap();
                 plan.run(device, &device.upload(&narrow(&stored)).unwrap(), &mut y).unwrap();

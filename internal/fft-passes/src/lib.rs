@@ -34,5 +34,5 @@ pub use fft_target::{Hardware, Norm, Precision};
 pub use ir::interpret;
 pub use ir::kernel::{Barrier, Buffer, Kernel};
 pub use schedule::choices::{Choice, Choices, Decision};
-pub use schedule::launches::{Launch, Slabs, launches};
+pub use schedule::launches::{Launch, Link, Slabs, launches};
 pub use schedule::{Pass, Phase, Route, Schedule};

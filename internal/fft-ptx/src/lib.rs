@@ -13,6 +13,7 @@
 #![forbid(unsafe_code)]
 
 mod divergence;
+mod division;
 mod error;
 mod flow;
 mod gather;
@@ -23,6 +24,7 @@ mod kernel;
 mod module;
 mod negation;
 mod parse;
+mod persistent;
 mod remainder;
 mod specialize;
 mod splice;
@@ -30,11 +32,13 @@ mod stack;
 mod statement;
 mod unset;
 
+pub use division::{quotient, remainder};
 pub use error::Error;
 pub use gather::gathered_bytes;
-pub use hole::{End, Hole};
+pub use hole::{End, Hole, has_optional_instructions};
 pub use kernel::{Kernel, Refusal, may_panic, rows_are_independent, split};
 pub use parse::with_header;
+pub use persistent::{Member, Persistent};
 pub use remainder::has_inexact_remainder;
 pub use specialize::{LaunchBounds, Specialization};
 pub use splice::splice;

@@ -12,6 +12,9 @@ pub const SPARE_REGISTERS: usize = 24;
 /// any item may lie there between transforms.
 pub const SHARE_ALIGN: usize = 16;
 
+/// The shared memory in which the first thread of a persistent kernel's block tells the others their ticket.
+pub const TICKET_BYTES: usize = SHARE_ALIGN;
+
 /// A small launch takes narrow blocks, until it has this many.
 const BUSY_BLOCKS: usize = 128;
 

@@ -6,7 +6,7 @@ use fft_kernel::__private::UntypedPlanner;
 use fft_kernel::{Buffer, Complex, Convolution, Device, Error, ErrorKind, Norm, Plan, Planner, Transform};
 use fft_oracle::Transform::{C2r, Forward, R2c};
 use fft_oracle::{Complex64, Item, Precision, narrow, poison, relative_error, typical_error, widen};
-use fft_passes::{Choices, Ends, Hardware, Job, Scheduler};
+use fft_passes::{Choices, Ends, Hardware, Job, Schedule, Scheduler};
 use fft_tests::kernels::callbacks::*;
 
 use crate::{Suite, add};
@@ -100,22 +100,30 @@ fn one_callback_stands_at_both_ends_in_place(device: &Device) {
     assert_near(&widen(&data.download().unwrap()), &steps(&spectrum, 100, 3), 4800, 1.0);
 }
 
-/// The choices at these positions, for a transform in `f32` between two callbacks whose buffers are real.
-fn choices_of(device: &Device, transform: &Transform, positions: &[usize]) -> Choices {
+/// The schedule with the options at these positions, for a transform in `f32` between two callbacks whose buffers are real.
+fn schedule_of(device: &Device, transform: &Transform, positions: &[usize]) -> Schedule {
     let job = Job {
         callbacks: Ends::both(Some(fft_passes::Item::Real)),
         ..Job::transform(transform.clone(), fft_passes::Precision::F32)
     };
     let hardware = Hardware::of_architecture(device.architecture()).unwrap();
-    Scheduler::new(&job, hardware).by_position(positions).unwrap().choices()
+    Scheduler::new(&job, hardware).by_position(positions).unwrap()
 }
 
 fn each_run_in_slabs_has_its_own_arguments(device: &Device) {
+    ["at once", "in one kernel"].into_iter().for_each(|ending| run_in_slabs(device, ending));
+}
+
+/// With the slabs whose name has this ending.
+fn run_in_slabs(device: &Device, ending: &str) {
     let rows = 5;
     let in_slabs = |size: usize| {
         let transform = Transform::r2c(&[rows, size]).axes(&[1]);
-        let choices = choices_of(device, &transform, &[1; 32]);
-        choices.to_string().ends_with("at once").then_some((size, transform, choices))
+        let schedule = schedule_of(device, &transform, &[1; 32]);
+        let (slabs, others) = schedule.decisions.split_last()?;
+        let chosen = slabs.choice(slabs.options.iter().position(|option| option.ends_with(ending))?);
+        let choices: Choices = others.iter().map(|decision| decision.choice(decision.picked)).chain([chosen]).collect();
+        Some((size, transform, choices))
     };
     // A slab must fit the card's cache.
     let (size, transform, choices) = (24_007..25_000).find_map(in_slabs).unwrap();
@@ -162,7 +170,7 @@ fn a_narrower_output_holds_nothing_between_the_axes(device: &Device) {
         let samples = device.upload(&bytes).unwrap();
         let unread = device.upload(&poison::<f32>(bytes.len())).unwrap();
         let transform = Transform::c2c(&[height, width]);
-        let choices = choices_of(device, &transform, &picks);
+        let choices = schedule_of(device, &transform, &picks).choices();
         let plan: Plan<from_bytes::Callback, power::Callback> =
             Planner::new(device).choosing(choices).plan(&transform).unwrap();
         let result = output(device, bytes.len(), |y| {

@@ -192,23 +192,28 @@ fn launches_leave_a_capture_alone(_: &Device) {
     assert!(theirs.end_capture(flags).is_ok());
 }
 
-/// On its own it is a graph, which a capture would not take.
+/// On an H100 the first is a persistent kernel. The second is a graph, which a capture would not take.
 fn a_plan_in_slabs_can_be_captured_though_huge(_: &Device) {
-    const SHAPE: [usize; 3] = [64, 512, 512];
+    [[64, 512, 512], [64, 600, 600]].into_iter().for_each(capture_and_replay);
+}
+
+fn capture_and_replay(shape: [usize; 3]) {
     let (theirs, device) = in_a_context_apart();
-    let len = SHAPE.iter().product();
+    let len = shape.iter().product();
     let stream = CudarcStream::new(&device, &theirs).unwrap();
-    let plan = Plan::<Complex<f32>>::new(&device, &Transform::c2c(&SHAPE).axes(&[1, 2])).unwrap();
+    let plan = Plan::<Complex<f32>>::new(&device, &Transform::c2c(&shape).axes(&[1, 2])).unwrap();
     let [mut impulse, mut spectra] = [(); 2].map(|()| device.zeros(len).unwrap());
-    let last = len - len / SHAPE[0];
+    let last = len - len / shape[0];
     plan.run(&stream, &impulse, &mut spectra).unwrap();
     theirs.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL).unwrap();
     plan.run(&stream, &impulse, &mut spectra).unwrap();
     let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
     let graph = theirs.end_capture(flags).unwrap().unwrap();
-    impulse.slice_mut(last..=last).unwrap().copy_from(&[Complex::ONE]).unwrap();
-    graph.launch().unwrap();
-    assert!(spectra.slice(last..).unwrap().download().unwrap().iter().all(|&z| z == Complex::ONE));
+    for height in [Complex::ONE, Complex::I] {
+        impulse.slice_mut(last..=last).unwrap().copy_from(&[height]).unwrap();
+        graph.launch().unwrap();
+        assert!(spectra.slice(last..).unwrap().download().unwrap().iter().all(|&z| (z - height).norm() < 1e-6));
+    }
 }
 
 fn a_first_run_is_refused_and_the_capture_goes_on(_: &Device) {

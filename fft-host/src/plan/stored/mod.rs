@@ -12,7 +12,7 @@ pub(super) use version_1::CACHE_SUFFIX as VERSION_1_CACHE_SUFFIX;
 use version_1::OldRecord;
 
 const MAGIC: &[u8] = b"fft-kernel plans";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 pub(super) fn encode(records: &[Record]) -> Vec<u8> {
     let records = postcard::to_stdvec(records).expect("all lengths are known");

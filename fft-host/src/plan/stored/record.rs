@@ -1,6 +1,8 @@
 //! What is stored of a plan. A record holds all that a run needs, so any later release can run it.
 
-use fft_passes::{Choice, Choices, Hardware, Item, Job, Kernel, Kernels, Pass, Schedule, Scheduler, Slabs, print};
+use fft_passes::{
+    Choice, Choices, Hardware, Item, Job, Kernel, Kernels, Link, Pass, Schedule, Scheduler, Slabs, print,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -64,10 +66,20 @@ pub(crate) struct PrintedPass {
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Slabs")]
 struct StoredSlabs {
-    follows: bool,
+    #[serde(with = "StoredLink")]
+    link: Link,
     blocks: usize,
     backwards: bool,
     at_once: usize,
+}
+
+/// Versions 1 and 2 have a `bool` here, whose bytes are those of the first two.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Link")]
+enum StoredLink {
+    None,
+    Launches,
+    Kernel,
 }
 
 /// Changes when a release has other candidates for a job, by the options of its `untuned` schedule.

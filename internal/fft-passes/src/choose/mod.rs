@@ -10,6 +10,7 @@ mod filtering;
 mod layers;
 mod machine;
 mod pass;
+mod persistent;
 mod round_trip;
 mod slabs;
 mod splits;

@@ -2,12 +2,19 @@
 
 use super::draft::Draft;
 use super::layers::{self, Layers, Use};
-use crate::schedule::launches::Slabs;
+use super::machine::Machine;
+use super::persistent::CommonBlock;
+use crate::schedule::launches::{Link, Slabs};
 
 /// The slabs that are under way at once. With one, the card would stand idle between its passes.
 const AT_ONCE: usize = 3;
 /// The slabs that the cache could hold. It also has the items on their way in and out.
 const SLABS_IN_CACHE: usize = 6;
+/// A persistent kernel's slab. It has no launch to pay for, so it can be small.
+const PERSISTENT_SLAB_BYTES: usize = 2 << 20;
+/// How far the second of two passes in a persistent kernel is behind the first. Any nearer, it waits for blocks that are still
+/// at work. Of more passes, each has fewer blocks.
+const LAG_BYTES: usize = 14 << 20;
 
 /// Passes that have the same layers.
 struct Group {
@@ -23,6 +30,7 @@ struct Blocking {
     /// The layers in a slab.
     layers: usize,
     at_once: usize,
+    link: Link,
 }
 
 /// Decides on the slabs of the whole run.
@@ -40,16 +48,29 @@ pub(super) fn cut(draft: &mut Draft) {
             continue;
         };
         let name = |way: &Option<Blocking>| match way {
-            Some(Blocking { layers, at_once }) => format!("{layers} layers, {at_once} at once"),
+            Some(Blocking { layers, at_once, link: Link::Kernel }) => {
+                format!("{layers} layers, {at_once} at once in one kernel")
+            }
+            Some(Blocking { layers, at_once, .. }) => format!("{layers} layers, {at_once} at once"),
             None => "none".into(),
         };
-        let ways = group.ways(slab_reals, machine.hardware.has_large_cache());
+        let mut ways = group.ways(slab_reals, machine.hardware.has_large_cache());
+        let blocks = Vec::from_iter(draft.schedule.run().skip(first).take(group.layers.len()).map(|pass| &pass.block));
+        let common = CommonBlock::new(machine, &blocks);
+        if let Some(common) = common {
+            let is_best = ways[0].is_some() && common.keeps_memory_busy;
+            ways.insert(if is_best { 0 } else { ways.len() }, Some(group.persistent(machine)));
+        }
         let question = format!("passes {} to {}: slabs", first + 1, first + group.layers.len());
-        if let Some(Blocking { layers, at_once }) = draft.decide(question, ways, name) {
+        if let Some(Blocking { layers, at_once, link }) = draft.decide(question, ways, name) {
             let passes = draft.schedule.passes.iter_mut().filter(|pass| !pass.is_setup).skip(first);
             for (position, (pass, own)) in passes.zip(&group.layers).enumerate() {
                 let blocks = layers * own.lines / own.block_lines * pass.block.cluster_blocks;
-                pass.slabs = Slabs { follows: position > 0, blocks, at_once, ..pass.slabs };
+                pass.slabs =
+                    Slabs { link: if position > 0 { link } else { Link::None }, blocks, at_once, ..pass.slabs };
+                if let Some(common) = common.filter(|_| link == Link::Kernel) {
+                    common.apply(&mut pass.block);
+                }
                 // Prefetches would take the cache's room, or ask for items that are not yet written.
                 pass.prefetch_distance = None;
             }
@@ -89,13 +110,27 @@ impl Group {
         if !has_large_cache || count * self.layer_reals <= SLABS_IN_CACHE * slab_reals {
             // Slabs can still fill each other's last, partly empty waves of blocks.
             let layers = count.div_ceil(AT_ONCE).next_multiple_of(self.grain);
-            return vec![None, Some(Blocking { layers, at_once: AT_ONCE })];
+            return vec![None, Some(Blocking { layers, at_once: AT_ONCE, link: Link::Launches })];
         }
         let step = self.grain * self.layer_reals;
-        let near =
-            |reals: usize, at_once| Some(Blocking { layers: ((reals + step / 2) / step).max(1) * self.grain, at_once });
+        let near = |reals: usize, at_once| {
+            Some(Blocking { layers: ((reals + step / 2) / step).max(1) * self.grain, at_once, link: Link::Launches })
+        };
         let mut ways = vec![near(slab_reals, AT_ONCE), near(slab_reals, 2), near(slab_reals * 3 / 4, AT_ONCE)];
         ways.insert(if 4 * step <= 5 * slab_reals { 1 } else { 0 }, None);
         ways
+    }
+
+    fn persistent(&self, machine: &Machine) -> Blocking {
+        let step = self.grain * self.layer_reals * machine.precision.real_bytes();
+        let most_steps = self.layers[0].count.div_ceil(AT_ONCE * self.grain);
+        let steps = (PERSISTENT_SLAB_BYTES / step).clamp(1, most_steps);
+        let lag_bytes = LAG_BYTES.min(machine.hardware.cache_bytes * 2 / 7) * 2 / self.layers.len();
+        let lag = (lag_bytes + steps * step / 2) / (steps * step);
+        Blocking {
+            layers: steps * self.grain,
+            at_once: 1 + lag.clamp(1, most_steps.div_ceil(steps) * AT_ONCE),
+            link: Link::Kernel,
+        }
     }
 }

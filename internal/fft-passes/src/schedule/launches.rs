@@ -8,8 +8,8 @@ use std::ops::Range;
 /// A pass's part in a group of passes that run slab by slab. Most passes are alone in their group, and have one slab.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slabs {
-    /// Whether the pass before is in the same group.
-    pub follows: bool,
+    /// How it follows the pass before.
+    pub link: Link,
     /// The pass's blocks in each slab but the last.
     pub blocks: usize,
     /// Whether its first block has the last lines, so that its last blocks have the first slab.
@@ -18,9 +18,26 @@ pub struct Slabs {
     pub at_once: usize,
 }
 
+/// How a pass follows the one before. All passes of a group but the first have the same link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// It starts a group.
+    None,
+    /// Each of its slabs is a launch.
+    Launches,
+    /// On a card the group is one persistent kernel, in which it runs `at_once` − 1 slabs behind.
+    Kernel,
+}
+
 impl Slabs {
-    pub(crate) fn whole(blocks: usize, backwards: bool) -> Self {
-        Self { follows: false, blocks, backwards, at_once: 1 }
+    /// For a pass that is alone in its group.
+    pub fn whole(blocks: usize, backwards: bool) -> Self {
+        Self { link: Link::None, blocks, backwards, at_once: 1 }
+    }
+
+    /// Whether the pass before is in the same group.
+    pub fn follows(self) -> bool {
+        self.link != Link::None
     }
 
     /// How many there are in a pass of `all` blocks.
@@ -53,7 +70,7 @@ pub fn launches(passes: impl IntoIterator<Item = (usize, Slabs)>) -> Vec<Launch>
     let passes = Vec::from_iter(passes.into_iter().enumerate());
     let mut launches = Vec::new();
     let mut ends = Vec::new();
-    for group in passes.chunk_by(|_, (_, (_, later))| later.follows) {
+    for group in passes.chunk_by(|_, (_, (_, later))| later.follows()) {
         let (_, (blocks, first)) = group[0];
         let count = first.count(blocks);
         let mut chains = vec![ends; first.at_once.min(count)];
@@ -74,7 +91,9 @@ mod tests {
 
     #[test]
     fn a_slab_waits_for_its_chain_and_a_group_for_all_chains() {
-        let pass = |follows, blocks, backwards| (5, Slabs { follows, blocks, backwards, at_once: 2 });
+        let pass = |follows, blocks, backwards| {
+            (5, Slabs { link: if follows { Link::Launches } else { Link::None }, blocks, backwards, at_once: 2 })
+        };
         let passes = [pass(false, 5, false), pass(false, 2, false), pass(true, 2, true), pass(false, 5, true)];
         let text = |Launch { pass, blocks, after }| format!("{}{blocks:?}{after:?}", ["a", "b", "c", "d"][pass]);
         let found = Vec::from_iter(launches(passes).into_iter().map(text));
