@@ -6,6 +6,7 @@ fn main() {
         println!("cargo::rustc-env={}=it is only being linted", fft_ptx::handoff::NO_GPU_VARIABLE);
     } else {
         fft_build::kernels("src/kernels.rs");
+        fft_build::kernels("src/gated_kernels.rs");
         fft_build::kernels("src/tile_kernels.rs");
         for example in ["brownian", "fir_filter", "log_mel", "poisson", "radio", "soliton", "spectral_gate"] {
             fft_build::kernels(format!("../../examples/{example}/kernels.rs"));

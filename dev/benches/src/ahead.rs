@@ -34,6 +34,7 @@ fn families() -> Vec<Family> {
         family("in-kernel", Some("round_trip"), kernels::round_trip::ALL),
         family("in-kernel", Some("round_trip_at_8"), kernels::round_trip_at_8::ALL),
         family("forms", None, kernels::by_hand::ALL),
+        family("forms", None, kernels::repeat_stated::ALL),
         family("memory", Some("c2c"), kernels::c2c::ALL),
         family("memory", Some("r2c"), kernels::r2c::ALL),
         family("memory", Some("c2r"), kernels::c2r::ALL),
@@ -58,6 +59,8 @@ fn families() -> Vec<Family> {
         family("bodies", None, kernels::scan_complex::ALL),
         family("bodies", None, kernels::ten_transforms::ALL),
         family("bodies", None, kernels::returning::ALL),
+        family("split-steps", None, kernels::split_steps::ALL),
+        family("split-steps", None, kernels::split_steps_stated::ALL),
     ]
 }
 

@@ -1,11 +1,11 @@
-//! Bodies that scan, or whose rows go different ways.
+//! Bodies that scan, that loop, or whose rows go different ways.
 
 use anyhow::Result;
 use fft_oracle::{Item, Precision, Transform};
 
 use crate::kernels;
 use crate::ours::Kernel;
-use crate::race::{Contender, Entry, Track};
+use crate::race::{Contender, Entry, Track, best};
 use crate::tables::{OURS, header};
 use crate::workload::Workload;
 
@@ -27,6 +27,24 @@ pub fn table(track: &Track) -> Result<()> {
             none_time / plain_time,
             half_time / plain_time
         );
+    }
+    Ok(())
+}
+
+pub fn split_steps(track: &Track) -> Result<()> {
+    header("Twenty split steps: milliseconds", &["N", "Default (`ept`)", "Best other (`ept`)", "Ratio"]);
+    for default in kernels::split_steps::ALL {
+        let stated = kernels::split_steps_stated::ALL.iter().filter(|kernel| kernel.size == default.size);
+        let teams = stated.map(|kernel| ("stated", kernel)).chain([("default", default)]);
+        let entries = teams.map(|(team, kernel)| Entry {
+            team,
+            variant: kernel.ept.to_string(),
+            contender: Contender::Ours(kernel),
+        });
+        let finishes = track.race(&Workload::split_steps(default.size), entries.collect())?;
+        let [own, other] = ["default", "stated"].map(|team| best(&finishes, team));
+        let cells = [own, other].map(|finish| format!("{:.2} ({})", 1e3 * finish.seconds, finish.variant));
+        println!("| {} | {} | {:.2} |", default.size, cells.join(" | "), own.seconds / other.seconds);
     }
     Ok(())
 }

@@ -11,10 +11,7 @@ use crate::tables::{OURS, entries, header, print_summary};
 use crate::workload::Workload;
 
 pub fn table(track: &Track) -> Result<()> {
-    header(
-        "In kernel: TFLOP/s, each side at its best `ept`",
-        &["Transform", "fft-kernel (`ept`)", "cuFFTDx (`ept`)", "Speed-up"],
-    );
+    header("In kernel: TFLOP/s", &["Transform", "fft-kernel (`ept`)", "cuFFTDx (`ept`)", "Speed-up"]);
     complex_rows(track, "in_thread", kernels::in_thread::ALL, " in one thread")?;
     let powers = complex_rows(track, "repeat", kernels::repeat::ALL, "")?;
     let real = real_rows(track, "round_trip", kernels::round_trip::ALL, "")?;
@@ -66,11 +63,13 @@ pub fn forms(track: &Track) -> Result<()> {
     for by_hand in kernels::by_hand::ALL {
         let size = by_hand.size;
         let ept = by_hand.ept;
-        let same = kernels::repeat::ALL.iter().find(|kernel| (kernel.size, kernel.ept) == (size, ept));
+        let same = kernels::repeat_stated::ALL.iter().find(|kernel| (kernel.size, kernel.ept) == (size, ept));
         let entry = |team, kernel| Entry { team, variant: String::new(), contender: Contender::Ours(kernel) };
         let workload = Workload::repeated(&[Transform::Forward], size, Precision::F32);
-        let finishes =
-            track.race(&workload, vec![entry("function", same.expect("`repeat` has it")), entry("struct", by_hand)])?;
+        let finishes = track.race(
+            &workload,
+            vec![entry("function", same.expect("`repeat_stated` has it")), entry("struct", by_hand)],
+        )?;
         let [function, structure] = [0, 1].map(|index| complex_flops(&workload) / finishes[index].seconds / 1e12);
         println!("| {size} | {ept} | {function:.1} | {structure:.1} | {:.3} |", structure / function);
     }

@@ -106,49 +106,68 @@ family! {
     n256(size = 256) n1000(size = 1000) n1024(size = 1024) n2048(size = 2048) n4096(size = 4096)
 }
 
-family! {
+to_16384! {
     repeat(Complex<f32> => Complex<f32>) (dir = forward)
     (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
-    n64_e8(size = 64, ept = 8) n64_e16(size = 64, ept = 16)
-    n128_e8(size = 128, ept = 8) n128_e16(size = 128, ept = 16)
-    n256_e16(size = 256, ept = 16) n256_e32(size = 256, ept = 32)
-    n512_e16(size = 512, ept = 16) n512_e32(size = 512, ept = 32)
-    n1024_e16(size = 1024, ept = 16) n1024_e32(size = 1024, ept = 32)
-    n2048_e16(size = 2048, ept = 16) n2048_e32(size = 2048, ept = 32)
-    n4096_e16(size = 4096, ept = 16) n4096_e32(size = 4096, ept = 32)
-    n8192_e16(size = 8192, ept = 16) n8192_e32(size = 8192, ept = 32)
-    n16384_e16(size = 16384, ept = 16) n16384_e32(size = 16384, ept = 32)
 }
 
+// With the `ept`s of `by_hand`.
 family! {
+    repeat_stated(Complex<f32> => Complex<f32>) (dir = forward)
+    (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
+    n64(size = 64, ept = 8) n256(size = 256, ept = 16) n1024(size = 1024, ept = 32) n4096(size = 4096, ept = 16)
+    n16384(size = 16384, ept = 32)
+}
+
+to_4096! {
     repeat_f64(Complex<f64> => Complex<f64>) (dir = forward, precision = f64)
     (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
-    n64_e8(size = 64, ept = 8) n128_e8(size = 128, ept = 8) n128_e16(size = 128, ept = 16)
-    n256_e16(size = 256, ept = 16) n512_e8(size = 512, ept = 8) n512_e16(size = 512, ept = 16)
-    n1024_e16(size = 1024, ept = 16) n1024_e32(size = 1024, ept = 32) n2048_e16(size = 2048, ept = 16)
-    n4096_e16(size = 4096, ept = 16)
 }
 
 // Sizes that cuFFTDx does directly. At others, such as 1536 and 6144, it is many times slower.
 family! {
     repeat_smooth(Complex<f32> => Complex<f32>) (dir = forward)
     (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.forward(x)))
-    n100(size = 100) n100_r16(size = 100, ffts_per_block = 16) n243(size = 243) n243_r7(size = 243, ffts_per_block = 7)
-    n400(size = 400) n400_r3(size = 400, ffts_per_block = 3) n625(size = 625)
-    n1000_e10(size = 1000, ept = 10) n1000_r5(size = 1000, ffts_per_block = 5) n1331(size = 1331) n1728(size = 1728)
-    n2401(size = 2401) n6561(size = 6561) n7776(size = 7776)
+    n100(size = 100) n243(size = 243) n400(size = 400) n625(size = 625) n1000(size = 1000) n1331(size = 1331)
+    n1728(size = 1728) n2401(size = 2401) n6561(size = 6561) n7776(size = 7776)
 }
 
-family! {
+to_16384! {
     round_trip(f32 => f32) (ty = r2c, dir = both)
     (|fft, x, _, repeats| (0..repeats).fold(x, |x, _| fft.inverse(fft.forward(x))))
-    n64_e16(size = 64, ept = 16) n128_e16(size = 128, ept = 16) n256_e32(size = 256, ept = 32)
-    n512_e32(size = 512, ept = 32)
-    n1024_e32(size = 1024, ept = 32) n1024_e64(size = 1024, ept = 64)
-    n2048_e32(size = 2048, ept = 32) n2048_e64(size = 2048, ept = 64)
-    n4096_e32(size = 4096, ept = 32) n4096_e64(size = 4096, ept = 64)
-    n8192_e32(size = 8192, ept = 32) n8192_e64(size = 8192, ept = 64)
-    n16384_e32(size = 16384, ept = 32) n16384_e64(size = 16384, ept = 64)
+}
+
+macro_rules! split_steps {
+    ($family:ident $($kernels:tt)*) => {
+        family! {
+            $family(Complex<f32> => Complex<f32>) (dir = both, norm = backward)
+            (|fft, x, dispersion, repeats| {
+                let dispersion = &dispersion[..Fft::SIZE];
+                (0..repeats).fold(x, |x, _| {
+                    let x = x.map(|_, z| z * Complex::cis(super::KERR * z.norm_sqr()));
+                    fft.inverse(fft.forward(x).map(|k, z| z * dispersion[k]))
+                })
+            })
+            $($kernels)*
+        }
+    };
+}
+
+/// The phase that a split step gives a point of unit power.
+pub const KERR: f32 = 0.01;
+
+split_steps! {
+    split_steps
+    n256(size = 256) n512(size = 512) n1024(size = 1024) n2048(size = 2048) n4096(size = 4096) n8192(size = 8192)
+}
+
+// The others of 8, 16 and 32.
+split_steps! {
+    split_steps_stated
+    n256_e8(size = 256, ept = 8) n256_e32(size = 256, ept = 32) n512_e8(size = 512, ept = 8) n512_e32(size = 512, ept = 32)
+    n1024_e8(size = 1024, ept = 8) n1024_e32(size = 1024, ept = 32) n2048_e8(size = 2048, ept = 8)
+    n2048_e32(size = 2048, ept = 32) n4096_e8(size = 4096, ept = 8) n4096_e32(size = 4096, ept = 32)
+    n8192_e8(size = 8192, ept = 8) n8192_e16(size = 8192, ept = 16)
 }
 
 family! {

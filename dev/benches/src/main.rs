@@ -9,6 +9,8 @@ mod cufft;
 mod cufftdx;
 mod examples;
 mod fftw;
+mod gated;
+mod gated_kernels;
 mod in_kernel;
 mod kernels;
 mod launch;
@@ -63,8 +65,10 @@ const GPU_SECTIONS: [Section; 3] = [
         heading: "Fused processing",
         tables: &[
             ("convolution", tables::convolution),
+            ("gated", gated::table),
             ("power", tables::power),
             ("bodies", bodies::table),
+            ("split-steps", bodies::split_steps),
             ("columns", columns::table),
             ("tiles", tiles::table),
             ("pipelines", pipelines::beside_cufft),

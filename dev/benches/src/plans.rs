@@ -1,7 +1,7 @@
 //! Run-time plans beside cuFFT's, whose results they must have.
 
 use std::fmt;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use cudarc::driver::{DevicePtr, result};
@@ -11,11 +11,11 @@ use fft_oracle::{Complex64, Item, Precision, Transform, narrow, poison, relative
 use crate::cufft::{self, Batch};
 use crate::launch::{Buffers, POINTS};
 use crate::race::Track;
-use crate::tables::{CUFFT, header, print_summary};
+use crate::tables::{CUFFT, OURS, header, print_summary};
 use crate::timing::medians;
 use crate::transfer::{repeated, to_peer};
 
-const TUNING: Duration = Duration::from_secs(3);
+const SAMPLE_SEED: u64 = 1230;
 /// The noise repeats after so many items, which is a prime.
 const NOISE_PERIOD: usize = 1_000_003;
 /// So many items at each end of the results are compared.
@@ -23,8 +23,7 @@ const COMPARED: usize = 1 << 18;
 /// The distance between the results, over the oracle's formula for the error. Most of it may be cuFFT's.
 const AGREEMENT: f64 = 10.0;
 
-const COLUMNS: [&str; 8] =
-    ["Shape", "Passes", "Untuned", "Tuned", CUFFT, "Speed-up", "Planning, ms", "From the cache, ms"];
+const COLUMNS: [&str; 6] = ["Shape", "Passes", OURS, CUFFT, "Speed-up", "Planning, ms"];
 
 struct Case {
     transform: Transform,
@@ -67,16 +66,14 @@ fn small_cosines(track: &Track) -> Result<()> {
     ensure!(error <= 3.0 * typical_error(64, Precision::F32), "the DCT has an error of {error:.2e}");
 
     let copies = track.copies(8 * POINTS, || plan.run(device, &input, &mut output))?;
-    println!("| DCT 8 × 8 | {} | {copies:.2} | | | | | |", plan.passes());
+    println!("| DCT 8 × 8 | {} | {copies:.2} | | | |", plan.passes());
     Ok(())
 }
 
 pub fn sample(track: &Track) -> Result<()> {
     header("Plans for a sample of shapes: time over the copy's", &COLUMNS);
-    let mut random = fastrand::Rng::with_seed(1);
-    let complex = |shape| Case::new(Transform::Forward, Precision::F32, shape);
-    let added = [complex(&[8192; 2]), Case { arrays: 1, ..complex(&[4096]) }];
-    let cases = (0..40).map(|number| Case::random(&mut random, 1 + number % 3)).chain(added);
+    let mut random = fastrand::Rng::with_seed(SAMPLE_SEED);
+    let cases = (0..60).map(|number| Case::random(&mut random, 1 + number % 3));
     let gains = cases.map(|case| case.race(track)).collect::<Result<Vec<_>>>()?;
     println!();
     print_summary("the sample", &gains);
@@ -91,6 +88,7 @@ impl Case {
     }
 
     /// Its lengths are spread evenly in their logarithms. A third are powers of two, half are smooth, and a sixth are any.
+    /// A sixth are one array.
     fn random(random: &mut fastrand::Rng, axes: usize) -> Self {
         let transform = [Transform::Forward, Transform::Forward, Transform::R2c, Transform::C2r][random.usize(..4)];
         let precision = if random.u8(..4) == 0 { Precision::F64 } else { Precision::F32 };
@@ -105,7 +103,8 @@ impl Case {
                 _ => bits.exp2() as usize,
             }
         };
-        Self::new(transform, precision, &Vec::from_iter((0..axes).map(length)))
+        let batch = Self::new(transform, precision, &Vec::from_iter((0..axes).map(length)));
+        if random.u8(..6) == 0 { Self { arrays: 1, ..batch } } else { batch }
     }
 
     fn description(&self, transform: Transform) -> fft_kernel::Transform {
@@ -118,7 +117,7 @@ impl Case {
         whole.axes(&Vec::from_iter(1..shape.len()))
     }
 
-    /// Prints a row, and gives the tuned plan's speed-up.
+    /// Prints a row, and gives the untuned plan's speed-up.
     fn race(&self, track: &Track) -> Result<f64> {
         macro_rules! in_precision {
             ($real:ty) => {
@@ -150,15 +149,9 @@ impl Case {
     fn race_on<I: Item + PlanItem, O: Item + PlanItem>(&self, track: &Track, input: Buffer<I>) -> Result<f64> {
         let Track { device, peers } = track;
         let description = self.description(self.transform);
-        let cache = tempfile::tempdir()?;
-        let planner = || Planner::new(device).cache(Some(cache.path()));
-        let timed = |planner: Planner| {
-            let start = Instant::now();
-            planner.plan::<I, O>(&description).map(|plan| (plan, 1e3 * start.elapsed().as_secs_f64()))
-        };
-        let (untuned, planning) = timed(planner())?;
-        let _ = timed(planner().tune(TUNING))?;
-        let (tuned, reading) = timed(planner())?;
+        let start = Instant::now();
+        let plan = Planner::new(device).cache(None).plan::<I, O>(&description)?;
+        let planning = 1e3 * start.elapsed().as_secs_f64();
 
         let mut output = device.zeros::<O>(description.output_shape().iter().product())?;
         let bytes = [input.len() * size_of::<I>(), output.len() * size_of::<O>()];
@@ -184,29 +177,25 @@ impl Case {
                 result::memcpy_dtoh_sync(part, to + (start * size_of::<O>()) as u64)?;
             }
         }
-        for plan in [&untuned, &tuned] {
-            starts
-                .iter()
-                .try_for_each(|&start| output.slice_mut(start..start + compared)?.copy_from(&poison(compared)))?;
-            plan.run(device, &input, &mut output)?;
-            let [first, last] = starts.map(|start| output.slice(start..start + compared)?.download());
-            self.check(&widen(&[first?, last?].concat()), &widen(&expected))?;
-        }
+        starts.iter().try_for_each(|&start| output.slice_mut(start..start + compared)?.copy_from(&poison(compared)))?;
+        plan.run(device, &input, &mut output)?;
+        let [first, last] = starts.map(|start| output.slice(start..start + compared)?.download());
+        self.check(&widen(&[first?, last?].concat()), &widen(&expected))?;
 
-        let times = medians(4, |contender, launches| {
+        let times = medians(3, |contender, launches| {
             for _ in 0..launches {
                 match contender {
-                    0 | 1 => [&untuned, &tuned][contender].run(device, &input, &mut output)?,
+                    0 => plan.run(device, &input, &mut output)?,
                     // SAFETY: the buffers have the plan's items, and outlive its runs.
-                    2 => unsafe { theirs.run(from, to) }?,
+                    1 => unsafe { theirs.run(from, to) }?,
                     _ => copy(Buffers { input: from, output: to, filter: 0 })?,
                 }
             }
             Ok(device.synchronize()?)
         })?;
-        let ratios = Vec::from_iter(times[..3].iter().map(|time| format!("{:.2}", time / times[3]))).join(" | ");
-        let gain = times[2] / times[1];
-        println!("| {self} | {} | {ratios} | {gain:.2} | {planning:.0} | {reading:.1} |", tuned.passes());
+        let [ours, cufft] = [times[0], times[1]].map(|time| time / times[2]);
+        let gain = cufft / ours;
+        println!("| {self} | {} | {ours:.2} | {cufft:.2} | {gain:.2} | {planning:.0} |", plan.passes());
         Ok(gain)
     }
 

@@ -1,8 +1,9 @@
 //! What every contender must compute: a few seeded rows, repeated to fill the buffers, and their right results.
 
-use fft_oracle::{Complex64, Precision, Transform, error_bound, relative_error, steady_rows};
+use fft_kernel::Complex;
+use fft_oracle::{Complex64, Precision, Transform, error_bound, narrow, relative_error, steady_rows, widen};
 
-use crate::kernels::ODD_ROWS_RETURN;
+use crate::kernels::{KERR, ODD_ROWS_RETURN};
 use crate::launch::POINTS;
 
 /// A peer only has to be right, not as accurate.
@@ -59,6 +60,21 @@ impl Workload {
             .take(10)
             .fold(first.input.clone(), |rows, next| next.apply_for(precision, size, &rows));
         Self { expected, repeats: 10 / cycle.len() as u32, transforms: 10, plain: None, ..first }
+    }
+
+    /// Twenty steps of the Kerr effect and of dispersion, which turns each bin by a seeded angle.
+    pub fn split_steps(size: usize) -> Self {
+        const STEPS: u32 = 20;
+        let plain = Self::once(Transform::Forward, size, Precision::F32);
+        let filter = widen(&narrow::<Complex<f32>>(&Vec::from_iter(plain.filter.iter().map(|z| z / z.norm()))));
+        let step = |rows: Vec<Complex64>, _| {
+            let turned = Vec::from_iter(rows.iter().map(|z| z * Complex64::cis(f64::from(KERR) * z.norm_sqr())));
+            let bins = Transform::Forward.apply(size, &turned);
+            let dispersed = bins.iter().zip(filter.iter().cycle()).map(|(z, factor)| z * factor / size as f64);
+            Transform::Inverse.apply(size, &Vec::from_iter(dispersed))
+        };
+        let expected = (0..STEPS).fold(plain.input.clone(), step);
+        Self { expected, filter, repeats: STEPS, transforms: 2 * STEPS, plain: None, ..plain }
     }
 
     /// The workload in which the odd rows are left as they are.
