@@ -223,12 +223,12 @@ fn collectives_totals_and_maths_have_no_stack_frame() {
     });
 }
 
-/// fft-host finds them by this spelling: the seating's, a large block's prefetch, and one for each parameter with
+/// fft-host finds them by this spelling: the seating's, a large block's prefetch, the pairs', the sharers', and one for each parameter with
 /// rows, by its place.
 #[test]
 fn the_launch_constants_reach_the_module() {
     let has = |number: &usize| views::convolve::INFO.ptx().unwrap().contains(&format!("%launch_constant_{number}, 0;"));
-    assert_eq!(Vec::from_iter((0..9).filter(has)), [0, 1, 5, 6, 7]);
+    assert_eq!(Vec::from_iter((0..12).filter(has)), [0, 1, 5, 6, 8, 9, 10]);
     assert!(clusters::there_and_back::INFO.ptx().unwrap().contains("%launch_constant_2, 0;"));
 }
 
@@ -242,6 +242,8 @@ fn every_kernel_has_the_barriers_of_its_plan() {
         for (kind, found) in barriers(case.info).into_iter().enumerate() {
             let more: usize = variants.iter().map(|counts| counts[kind]).sum();
             let least = variants.last().unwrap_or(&planned)[kind];
+            // A row of one thread is staged on its way in and out, with three of its warp's barriers each time.
+            let more = more + if plan.row_threads == 1 && kind == 0 { 6 } else { 0 };
             assert!((least..=planned[kind] + more).contains(&found), "{found} in {}", case.options);
         }
     }

@@ -62,12 +62,14 @@ fn every_plan_fits_every_architecture() {
 
 #[test]
 fn axes_that_continue_each_other_cost_no_division() {
-    let divisions = |transform: Transform| {
+    let divides = |transform: Transform| {
         let text = &texts(transform.axes(&[2]), 90)[0];
-        text.lines().filter(|line| line.starts_with("div.") && line.ends_with(", 77;")).count()
+        let by_77 = fft_ptx::quotient("", "", 77, 32);
+        let reciprocal = by_77.split([' ', ';']).nth(3).unwrap();
+        text.contains(&format!(", {reciprocal};"))
     };
-    assert_eq!(divisions(Transform::c2c(&[5, 77, 256])), 0);
-    assert_eq!(divisions(Transform::c2c(&[5, 77, 256]).input_strides(&[20_000, 256, 1])), 1);
+    assert!(!divides(Transform::c2c(&[5, 77, 256])));
+    assert!(divides(Transform::c2c(&[5, 77, 256]).input_strides(&[20_000, 256, 1])));
 }
 
 #[test]

@@ -20,8 +20,11 @@ pub fn ptx(kernel: &Kernel) -> String {
     let stores =
         kernel.ops.iter().filter_map(|op| if let Action::Store(to) = op.action { Some(to.memory) } else { None });
     let written = stores.collect();
+    let reloads = |op: &Op| matches!(op.action, Action::Load(Access { memory: Memory::Reloaded, .. }));
+    let is_cramped = kernel.threads > 512 && kernel.ops.iter().any(reloads);
     let body = String::new();
-    let mut printer = Printer { kernel, real, written, body, temporaries: 0, addresses: HashMap::new(), held: None };
+    let mut printer =
+        Printer { kernel, real, written, body, temporaries: 0, addresses: HashMap::new(), held: None, is_cramped };
     order(&kernel.ops).into_iter().for_each(|reg| printer.op(reg, &kernel.ops[reg]));
     printer.release_stores();
 
@@ -80,6 +83,9 @@ struct Printer<'a> {
     /// By the memory, the index and the block.
     addresses: HashMap<(Memory, Reg, Option<Reg>), String>,
     held: Option<HeldStores>,
+    /// Whether it is a large block's convolution, whose addresses are left slow. Given quick ones, the driver's compiler starts
+    /// its loads so early that twice as many registers spill.
+    is_cramped: bool,
 }
 
 /// Stores to shared memory that have one guard, and are yet to be printed under one branch. With a predicate each, the driver's
@@ -197,6 +203,8 @@ impl Printer<'_> {
                 format!("mov.s{bits} {to}, {}{}", wrapped(*constant), String::from_iter(steps))
             }
             Action::Product => format!("mul.lo.s{bits} {to}, {}, {}", x[0], x[1]),
+            Action::Quotient(by) if self.is_cramped => format!("div.u{bits} {to}, {}, {by}", x[0]),
+            Action::Remainder(by) if self.is_cramped => format!("rem.u{bits} {to}, {}, {by}", x[0]),
             &Action::Quotient(by) => fft_ptx::quotient(&to, &x[0], by as u64, bits),
             &Action::Remainder(by) => fft_ptx::remainder(&to, &x[0], by as u64, bits),
             Action::AtMost(limit) => format!("min.s{bits} {to}, {}, {limit}", x[0]),
@@ -245,7 +253,7 @@ impl Printer<'_> {
     fn address(&mut self, memory: Memory, index: Reg, block: Option<Reg>, offset: i64) -> String {
         let size = self.kernel.precision.real_bytes() as i64;
         if !self.addresses.contains_key(&(memory, index, block)) {
-            let is_wide = memory.buffer().is_some() && self.kernel.ops[index].ty.is_wide();
+            let is_wide = memory.buffer().is_some() && (self.kernel.ops[index].ty.is_wide() || self.is_cramped);
             let (family, kind, start) = match memory.buffer() {
                 Some(buffer) => {
                     ('d', if is_wide { "lo.s64" } else { "wide.s32" }, format!("%buffer{}", buffer as usize))

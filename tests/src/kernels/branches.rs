@@ -95,7 +95,7 @@ interpreters! {
     thirty_two_in_three_rows(Complex<f32>; size = 128, ept = 4, ffts_per_block = 3);
     thirty_six(Complex<f32>; size = 180, ept = 5);
     sixty_four(f32; size = 512, ty = r2c, ept = 8);
-    of_bluestein(Complex<f32>; size = 47);
+    of_bluestein(Complex<f32>; size = 83);
     in_parts(Complex<f32>; size = 8192);
     in_cluster(Complex<f32>; size = 2048, exec = cluster);
 }

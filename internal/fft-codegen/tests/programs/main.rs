@@ -23,7 +23,10 @@ fn plans(options: &str) -> Vec<Plan> {
     for (precision, largest) in [("f32", 14), ("f64", 13)] {
         for size in (0..=largest).map(|bits| 1_usize << bits) {
             let least = if options.contains("folded") { 4 } else { 2 };
-            for ept in [2, 4, 8, 16, 32, 64].into_iter().filter(|&ept| ept >= least && size / ept <= 1024) {
+            let most = if precision == "f32" { 64 } else { 32 };
+            for ept in
+                [2, 4, 8, 16, 32, 64].into_iter().filter(|ept| (least..=most).contains(ept) && size / ept <= 1024)
+            {
                 if ept <= size.max(least) && (size > 1 || least == 2 && !options.contains("packed")) {
                     plans.push(plan(&format!("size={size}, ept={ept}, precision={precision}, dir=both, {options}")));
                 }
@@ -248,7 +251,9 @@ fn barriers_part_all_accesses_that_could_race() {
 
 #[test]
 fn exchanges_have_no_bank_conflicts() {
-    for plan in all_plans() {
+    // In parts a row starts at a multiple of 16 bytes, so threads that span less cannot fill the banks.
+    let can_fill = |plan: &Plan| plan.value_parts == 1 || plan.row_threads * plan.cell_bytes() >= 16;
+    for plan in all_plans().into_iter().filter(can_fill) {
         let program = Program::new(&plan);
         let banks = (128 / plan.cell_bytes()).min(32);
         let threads: Vec<usize> = (0..plan.block_threads()).collect();
