@@ -144,7 +144,7 @@ macro_rules! split_steps {
             (|fft, x, dispersion, repeats| {
                 let dispersion = &dispersion[..Fft::SIZE];
                 (0..repeats).fold(x, |x, _| {
-                    let x = x.map(|_, z| z * Complex::cis(super::KERR * z.norm_sqr()));
+                    let x = x.map(|_, z| z * math::complex::cis(super::KERR * z.norm_sqr()));
                     fft.inverse(fft.forward(x).map(|k, z| z * dispersion[k]))
                 })
             })

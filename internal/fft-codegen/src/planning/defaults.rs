@@ -23,7 +23,8 @@ pub(crate) fn with_body(config: Config, body: Body) -> Config {
 /// Elements a thread holds.
 pub(crate) fn ept(config: &Config) -> usize {
     let samples_per_value = if config.is_real() { 2 } else { 1 };
-    if config.body == Body::OnlyTransforms {
+    // With 64 samples, a real 4096 would have as many exchanges, and fewer warps.
+    if config.body == Body::OnlyTransforms && !(config.is_real() && config.size == 4096) {
         return (fewest_exchanges(config.size / samples_per_value, config.precision) * samples_per_value)
             .min(MAX_STATED_EPT);
     }

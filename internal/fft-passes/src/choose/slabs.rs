@@ -58,7 +58,8 @@ pub(super) fn cut(draft: &mut Draft) {
         let blocks = Vec::from_iter(draft.schedule.run().skip(first).take(group.layers.len()).map(|pass| &pass.block));
         let common = CommonBlock::new(machine, &blocks);
         if let Some(common) = common {
-            let is_best = ways[0].is_some() && common.keeps_memory_busy;
+            // A convolution's three passes are bound by arithmetic, and overlap better as launches.
+            let is_best = ways[0].is_some() && common.keeps_memory_busy && group.layers.len() == 2;
             ways.insert(if is_best { 0 } else { ways.len() }, Some(group.persistent(machine)));
         }
         let question = format!("passes {} to {}: slabs", first + 1, first + group.layers.len());
