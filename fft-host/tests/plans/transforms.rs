@@ -247,6 +247,8 @@ impl Case {
     }
 
     fn check(&self, precision: Precision, seed: u64) {
+        // The harness shows this if the test fails.
+        println!("seed {seed}: {self:?} in {precision:?}");
         macro_rules! in_precision {
             ($real:ty) => {
                 match self.kind {
@@ -350,6 +352,19 @@ in_quarters!(tiles_with_every_option, (601..760).step_by(2), |seed| {
     case.picks = [vec![0; before], vec![random.usize(1..4)]].concat();
     case.check(precision, seed);
 });
+
+/// The third type stores half of a line backwards, so its addresses in the other blocks fall as the thread's number rises.
+#[test]
+fn a_cluster_hands_over_items_that_run_backwards() {
+    for (sine, shape) in [(false, [2, 140, 92]), (true, [2, 140, 92]), (false, [2, 200, 184]), (true, [2, 256, 256])] {
+        let case = Case::new(Kind::Cosine(sine, 3), &shape, &[1, 2]);
+        let job = job(Work::Transform(case.transform(&Default::default())), Precision::F64);
+        let has_cluster = |&pick: &usize| schedule(&job, 90, &[pick]).passes[0].block.cluster_blocks > 1;
+        let picks = Vec::from_iter((0..5).filter(has_cluster));
+        assert!(!picks.is_empty(), "{case:?}");
+        picks.into_iter().for_each(|pick| Case { picks: vec![pick], ..case.clone() }.check(Precision::F64, 1));
+    }
+}
 
 #[test]
 fn many_small_tiles_are_right() {

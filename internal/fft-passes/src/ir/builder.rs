@@ -171,8 +171,12 @@ impl Builder {
     }
 
     fn access(&mut self, memory: Memory, index: &Int, reals: usize) -> (Reg, Access) {
-        let (variable, offset) = self.rejoined(index).split();
-        (self.register(&variable), Access { memory, offset, reals })
+        let index = self.rejoined(index);
+        let (variable, offset) = index.split();
+        // The address is mapped to the other block before the offset is added, and only one within shared memory can be.
+        let may_lie_outside = memory == Memory::Cluster && (offset < 0 || self.range(&variable)[0] < 0);
+        let (base, offset) = if may_lie_outside { (index, 0) } else { (variable, offset) };
+        (self.register(&base), Access { memory, offset, reals })
     }
 
     /// The last access, if it was to the real before this one and the two can move as one.

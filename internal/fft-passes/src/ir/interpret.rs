@@ -194,6 +194,8 @@ impl<'a> Interpreter<'a> {
         };
         let own = self.shared.len() / self.kernel.cluster;
         assert!(index < own, "real {index} is past a block's shared memory");
+        let base = self.input(op, 0)[thread] as usize;
+        assert!(access.memory != Memory::Cluster || base < own, "a card maps no address outside a block's shared memory");
         Some(block * own + index)
     }
 
