@@ -87,7 +87,7 @@ impl Lowering<'_> {
         // butterflies, so that one's writes overlap another's arithmetic.
         let starts_layout = match fft {
             Factoring::Binary(_, exchanges) => exchanges.starts_layout(number),
-            Factoring::Mixed(_) => number == 0 && radices.len() > 1,
+            Factoring::Mixed(mixed) => mixed.starts_layout(number),
         };
         steps.extend(starts_layout.then(|| Self::make_way(&exchange_addresses(fft, self.plan.cluster, number)[0])));
         steps.push(self.butterflies([radix, count], slots, operands, &twiddles));
@@ -187,7 +187,7 @@ impl Lowering<'_> {
 fn exchange_addresses(fft: &Factoring, cluster: Cluster, exchange: usize) -> [Vec<Address>; 2] {
     let (stages, exchanges) = match fft {
         Factoring::Binary(stages, exchanges) => (stages, exchanges),
-        Factoring::Mixed(mixed) => return [exchange, exchange + 1].map(|stage| mixed.addresses(stage)),
+        Factoring::Mixed(mixed) => return [exchange, exchange + 1].map(|stage| mixed.addresses(stage, exchange)),
     };
     let writer = &stages[exchange];
     let reader = &stages[exchange + 1];

@@ -21,7 +21,7 @@ impl Lowering<'_> {
         };
         let mut stages = self.fft(Operands::Real, scale);
         let last = mixed.radices.len() - 1;
-        let to = mixed.addresses(last);
+        let to = mixed.addresses(last, last.saturating_sub(1));
         let bins = mixed.places(last, |digit| mixed.known(digit));
         let mut cells = vec![0; self.plan.config.size / 2 + 1];
         for (lane, (cell, bin)) in

@@ -20,6 +20,29 @@ const DIGIT: f64 = 5.0;
 const PRODUCT: f64 = 4.0 + ACCESS;
 /// An access that has about threefold conflicts, the load of its address, and the wait for both.
 const SCATTERED: f64 = 9.0 * ACCESS;
+/// What a point saves in a radix-2 step that has no twiddle.
+const PLAIN_HALVING: f64 = 1.5;
+/// The slowdown of a thread whose values leave no room for anything else.
+const SPILLS: f64 = 3.0;
+
+/// How a kernel's waits slow it down. The factors follow sweeps on an H100.
+struct Waits {
+    /// For up to so many registers of values. Many leave few warps to hide latency, and few leave few loads in flight.
+    by_registers: [(usize, f64); 4],
+    /// For one block on a multiprocessor, where nothing computes while it waits, and for two.
+    by_blocks: [f64; 2],
+    /// From the slowdown of the loads alone.
+    of_loads: fn(f64) -> f64,
+}
+
+const THROUGH_MEMORY: Waits = Waits {
+    by_registers: [(11, 1.2), (40, 1.0), (64, 1.1), (80, 1.3)],
+    by_blocks: [1.1, 1.05],
+    of_loads: |factor| factor,
+};
+/// Memory is seldom waited for, so few warps are enough.
+const IN_A_LOOP: Waits =
+    Waits { by_registers: [(11, 1.2), (80, 1.0), (96, 1.05), (128, 1.22)], by_blocks: [1.2, 1.0], of_loads: f64::cbrt };
 
 /// What a cost depends on beside the recipe.
 #[derive(Clone, Copy)]
@@ -38,31 +61,17 @@ impl Pricing {
 pub(crate) fn cost(recipe: &Recipe, points: usize, Pricing { precision, body }: Pricing) -> f64 {
     let registers = recipe.data_registers(precision);
     let row_bytes = recipe.threads * precision.complex_bytes() / if recipe.one_sided { 2 } else { 1 };
+    let is_loop = body == Body::OnlyTransforms && recipe.algorithm == Algorithm::Direct && !recipe.one_sided;
     work(recipe, points)
-        * match body == Body::OnlyTransforms && recipe.algorithm == Algorithm::Direct && !recipe.one_sided {
-            true => slowdown_in_a_loop(recipe.threads, registers, row_bytes),
-            false => slowdown(recipe.threads, registers, row_bytes),
-        }
+        * slowdown_of(if is_loop { &IN_A_LOOP } else { &THROUGH_MEMORY }, recipe.threads, registers, row_bytes)
 }
 
-/// By how much the bank conflicts of its best layout raise the cost of a direct, mixed-radix FFT. Counting them is slow.
-pub(crate) fn conflict_factor(recipe: &Recipe, precision: Precision) -> f64 {
+/// By how much a closer count changes the cost of a direct, mixed-radix FFT: that of the bank conflicts of its best layout,
+/// which is slow, and of the first two halvings, which have no twiddles.
+pub(crate) fn close_count_factor(recipe: &Recipe, precision: Precision) -> f64 {
     let layout = Mixed::new(&recipe.radices, &recipe.kept(), recipe.threads, banks(precision.complex_bytes()), true);
-    1.0 + ACCESS * layout.repeated_accesses() * recipe.threads as f64 / fft_work(recipe)
-}
-
-/// As [`slowdown`], where memory is seldom waited for, and so few warps are enough.
-fn slowdown_in_a_loop(threads: usize, data_registers: usize, bytes: usize) -> f64 {
-    let registers = match data_registers {
-        ..=11 => 1.2,
-        12..=80 => 1.0,
-        81..=96 => 1.05,
-        97..=128 => 1.22,
-        _ => 3.0,
-    };
-    let block = threads * defaults::ffts_per_block(threads);
-    let overlap = if defaults::possible_blocks(data_registers, block) == 1 { 1.2 } else { 1.0 };
-    registers * coalescing(bytes).cbrt() * overlap * block.next_multiple_of(WARP_THREADS) as f64 / block as f64
+    let saved = PLAIN_HALVING * f64::from(recipe.radices[0].trailing_zeros().min(2)) * recipe.length as f64;
+    1.0 + (ACCESS * layout.repeated_accesses() * recipe.threads as f64 - saved) / fft_work(recipe)
 }
 
 /// The instructions alone.
@@ -98,24 +107,19 @@ fn fft_work(recipe: &Recipe) -> f64 {
     work
 }
 
-/// What a row's shape costs beyond its work, where its threads load `bytes` together. The factors follow sweeps on an H100.
+/// What a row's shape costs beyond its work, where its threads load `bytes` together.
 pub(crate) fn slowdown(threads: usize, data_registers: usize, bytes: usize) -> f64 {
-    // Many registers leave few warps to hide latency, and few leave few loads in flight.
-    let registers = match data_registers {
-        ..=11 => 1.2,
-        12..=40 => 1.0,
-        41..=64 => 1.1,
-        65..=80 => 1.3,
-        _ => 3.0,
-    };
-    // With one block on a multiprocessor, nothing computes while it loads, though that is from the cache.
+    slowdown_of(&THROUGH_MEMORY, threads, data_registers, bytes)
+}
+
+fn slowdown_of(waits: &Waits, threads: usize, data_registers: usize, bytes: usize) -> f64 {
+    let registers =
+        waits.by_registers.iter().find(|(most, _)| data_registers <= *most).map_or(SPILLS, |&(_, factor)| factor);
     let block = threads * defaults::ffts_per_block(threads);
-    let overlap = match defaults::possible_blocks(data_registers, block) {
-        1 => 1.1,
-        2 => 1.05,
-        _ => 1.0,
-    };
-    registers * coalescing(bytes) * overlap * block.next_multiple_of(WARP_THREADS) as f64 / block as f64
+    let blocks = defaults::possible_blocks(data_registers, block);
+    let overlap = waits.by_blocks.get(blocks - 1).copied().unwrap_or(1.0);
+    registers * (waits.of_loads)(coalescing(bytes)) * overlap * block.next_multiple_of(WARP_THREADS) as f64
+        / block as f64
 }
 
 /// A row's threads, which load so many bytes together, should read whole sectors of device memory.

@@ -1,18 +1,20 @@
 //! Which thread holds which element in each stage of a mixed-radix FFT, and where it lies in shared memory.
 //!
-//! As in `digits`, but an element's place has one digit for each stage, not bits. BinaryStage p runs butterflies over digit p,
-//! and leaves a digit of the bin number there, so exchanges are in place. The other digits number the butterflies,
+//! As in `digits`, but an element's place has one digit for each stage, not bits. Stage p runs butterflies over digit p,
+//! and leaves a digit of the bin number there, so exchanges that share a layout are in place. The other digits number the butterflies,
 //! and thread t takes numbers t, t + T and so on. A stage of radix 1 only moves data: one comes first or last where the
 //! threads' slots do not hold whole butterflies.
 
-use crate::factors::primes;
 use crate::index::Index;
+use crate::planning::strides::{extent, interleaved, padded_points, paddings};
 use crate::program::Address;
 
 /// Threads whose accesses stand for a block's when conflicts are counted.
 const SAMPLED_THREADS: usize = 96;
-/// The points of a row that can afford a third more shared memory.
-const SHORT_ROW: usize = 640;
+/// With more threads in a row, a further barrier costs more than the conflicts that a further layout would save.
+const FEW_THREADS: usize = 128;
+/// With fewer, the barriers cost about this share of the accesses.
+const BARRIER_SHARE: f64 = 0.1;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Mixed {
@@ -22,8 +24,8 @@ pub(crate) struct Mixed {
     threads: usize,
     /// Cells that one transaction of shared memory serves; a power of two.
     banks: usize,
-    /// In cells, for each digit.
-    strides: Vec<usize>,
+    /// Each digit's stride in cells: for each exchange, or once for all.
+    layouts: Vec<Vec<usize>>,
     orders: Vec<Order>,
 }
 
@@ -37,43 +39,84 @@ enum Order {
 }
 
 impl Mixed {
-    /// Orders each stage, and if it `may_pad` pads the two outermost digits, for the fewest bank conflicts.
+    /// Orders each stage and lays out each exchange for the fewest bank conflicts. Unless it `may_pad`, the digits are dense.
     pub fn new(radices: &[usize], kept: &[usize], threads: usize, banks: usize, may_pad: bool) -> Self {
-        let ordered = |strides| {
-            let orders = vec![Order::Bins; radices.len()];
-            Self { radices: radices.into(), kept: kept.into(), threads, banks, strides, orders }.with_best_orders()
-        };
+        let orders = vec![Order::Bins; radices.len()];
+        let bare = Self { radices: radices.into(), kept: kept.into(), threads, banks, layouts: Vec::new(), orders };
+        let ordered = |strides| Self { layouts: vec![strides], ..bare.clone() }.with_best_orders();
         let room = if may_pad { padded_points(kept) } else { kept.iter().product() };
-        let affordable = paddings(radices, kept, banks).map(ordered).filter(|(_, layout)| layout.extent() <= room);
-        let (_, best) = affordable
+        let (_, shared) = paddings(bare.natural_nest(), kept, banks, room)
+            .map(ordered)
             .min_by_key(|(conflicts, layout)| (*conflicts, layout.extent()))
             .expect("no padding is affordable");
-        let interleaved =
-            may_pad.then(|| interleaved(kept, threads, banks)).flatten().map(|strides| ordered(strides).1);
+        let other = match radices.len() {
+            _ if !may_pad => None,
+            ..=2 => interleaved(kept, threads, banks).map(|strides| ordered(strides).1),
+            _ => shared.with_own_layouts(room),
+        };
+        // The first takes more memory, and the second a barrier for each further layout.
         let in_a_block = |layout: &Self| layout.conflicts(Some(layout.pitch(layout.extent())));
-        interleaved.filter(|layout| 10 * in_a_block(layout) < 9 * in_a_block(&best)).unwrap_or(best)
+        other.filter(|layout| 10 * in_a_block(layout) < 9 * in_a_block(&shared)).unwrap_or(shared)
     }
 
     /// The same orders, padded for other banks: within `room` cells if that holds the row, and else not at all.
     pub fn laid_out(&self, banks: usize, room: usize) -> Self {
         let room = room.clamp(self.kept.iter().product(), padded_points(&self.kept));
-        let layouts = paddings(&self.radices, &self.kept, banks).map(|strides| Self { banks, strides, ..self.clone() });
-        let affordable = layouts.filter(|layout| layout.extent() <= room);
-        affordable.min_by_key(|layout| (layout.conflicts(None), layout.extent())).expect("no padding is affordable")
+        paddings(self.natural_nest(), &self.kept, banks, room)
+            .map(|strides| Self { banks, layouts: vec![strides], ..self.clone() })
+            .min_by_key(|layout| (layout.conflicts(None), layout.extent()))
+            .expect("no padding is affordable")
     }
 
-    /// With the conflicts that are then left in one row.
+    /// The digits as a sample's number has them, fastest first.
+    fn natural_nest(&self) -> Vec<usize> {
+        (0..self.radices.len()).rev().collect()
+    }
+
+    /// For one layout, with the conflicts that are then left in one row.
     fn with_best_orders(mut self) -> (usize, Self) {
         let mut conflicts = 0;
         for stage in 0..self.radices.len() {
-            let by_bins = self.transactions(stage, None);
+            let by_bins = self.transactions(stage, self.strides(0), None);
             self.orders[stage] = Order::Samples;
-            let by_samples = if stage + 1 < self.radices.len() { self.transactions(stage, None) } else { usize::MAX };
+            let is_last = stage + 1 == self.radices.len();
+            let by_samples = if is_last { usize::MAX } else { self.transactions(stage, self.strides(0), None) };
             // A tie goes to the order in which neighbours share their twiddles.
             self.orders[stage] = if by_samples <= by_bins { Order::Samples } else { Order::Bins };
-            conflicts += by_samples.min(by_bins) * self.touches(stage);
+            conflicts += by_samples.min(by_bins) * self.slots(stage) * if stage == 0 || is_last { 1 } else { 2 };
         }
         (conflicts, self)
+    }
+
+    /// With a layout for each exchange, which has only two stages to suit. There is none if the one for all has few conflicts.
+    fn with_own_layouts(&self, room: usize) -> Option<Self> {
+        let stages = self.radices.len();
+        let least = self.accesses() * SAMPLED_THREADS.min(self.threads).div_ceil(self.banks);
+        if 9 * self.conflicts(None) <= 10 * least || self.threads > FEW_THREADS {
+            return None;
+        }
+        let turning_at = |first_by_bins: usize| {
+            let orders = (0..stages).map(|stage| if stage < first_by_bins { Order::Samples } else { Order::Bins });
+            let ordered = Self { orders: orders.collect(), ..self.clone() };
+            Self { layouts: (0..stages - 1).map(|exchange| ordered.best_layout(exchange, room)).collect(), ..ordered }
+        };
+        (1..stages).rev().map(turning_at).min_by_key(|layout| layout.conflicts(None))
+    }
+
+    /// One of the two stages gets neighbouring cells for its lanes, and the padding is for the other.
+    fn best_layout(&self, exchange: usize, room: usize) -> Vec<usize> {
+        let nests = [exchange, exchange + 1].map(|stage| [self.digits(stage), vec![stage]].concat());
+        let layouts = nests.into_iter().flat_map(|nest| paddings(nest, &self.kept, self.banks, room));
+        layouts.min_by_key(|strides| self.conflicts_in(exchange, strides, None)).expect("no padding is affordable")
+    }
+
+    fn strides(&self, exchange: usize) -> &[usize] {
+        &self.layouts[exchange.min(self.layouts.len() - 1)]
+    }
+
+    /// Whether an exchange writes to other addresses than the writing threads last read.
+    pub fn starts_layout(&self, exchange: usize) -> bool {
+        exchange + 1 < self.radices.len() && (exchange == 0 || self.strides(exchange) != self.strides(exchange - 1))
     }
 
     /// Butterflies that a thread does in a stage. Operand or result r of butterfly b is in slot b + r · butterflies.
@@ -92,8 +135,8 @@ impl Mixed {
 
     /// Cells that one row spans.
     pub fn extent(&self) -> usize {
-        let last: usize = self.kept.iter().zip(&self.strides).map(|(radix, stride)| (radix - 1) * stride).sum();
-        if self.radices.len() > 1 { last + 1 } else { 0 }
+        let extents = self.layouts.iter().map(|strides| extent(&self.kept, strides));
+        extents.max().filter(|_| self.radices.len() > 1).unwrap_or(0)
     }
 
     /// The distance between rows, from `least` up, with the fewest conflicts where a transaction spans rows.
@@ -101,16 +144,20 @@ impl Mixed {
         (least..least + self.banks).min_by_key(|&pitch| self.conflicts(Some(pitch))).filter(|_| least > 0).unwrap_or(0)
     }
 
-    /// The accesses that bank conflicts add to each thread's, in a block of many rows.
+    /// What bank conflicts, and the barriers that avoid some, add to each thread's accesses in a block of many rows.
     pub fn repeated_accesses(&self) -> f64 {
-        let own: usize = (0..self.radices.len()).map(|stage| self.touches(stage)).sum();
         let all = self.conflicts(Some(self.pitch(self.extent()))) * self.banks;
-        (all as f64 / SAMPLED_THREADS as f64 - own as f64).max(0.0)
+        let barriers = if self.layouts.len() > 1 { BARRIER_SHARE * self.accesses() as f64 } else { 0.0 };
+        (all as f64 / SAMPLED_THREADS as f64 - self.accesses() as f64).max(0.0) + barriers
     }
 
     /// The transactions of all accesses, in one row or in rows that are `pitch` apart.
     fn conflicts(&self, pitch: Option<usize>) -> usize {
-        (0..self.radices.len()).map(|stage| self.transactions(stage, pitch) * self.touches(stage)).sum()
+        (0..self.radices.len() - 1).map(|exchange| self.conflicts_in(exchange, self.strides(exchange), pitch)).sum()
+    }
+
+    fn conflicts_in(&self, exchange: usize, strides: &[usize], pitch: Option<usize>) -> usize {
+        (exchange..=exchange + 1).map(|stage| self.transactions(stage, strides, pitch) * self.slots(stage)).sum()
     }
 
     /// Values of a thread that shared memory holds in a stage.
@@ -118,9 +165,9 @@ impl Mixed {
         self.kept[stage] * self.butterflies(stage)
     }
 
-    /// The address of each slot.
-    pub fn addresses(&self, stage: usize) -> Vec<Address> {
-        self.places(stage, |digit| self.strides[digit])
+    /// The address of each of a stage's slots, in the exchange before it or the one after it.
+    pub fn addresses(&self, stage: usize, exchange: usize) -> Vec<Address> {
+        self.places(stage, |digit| self.strides(exchange)[digit])
     }
 
     /// For each slot, the weighted sum of its element's digits.
@@ -189,14 +236,14 @@ impl Mixed {
         (0..self.butterflies(stage)).map(place).collect()
     }
 
-    /// A middle stage both reads and writes.
-    fn touches(&self, stage: usize) -> usize {
-        self.slots(stage) * if stage == 0 || stage + 1 == self.radices.len() { 1 } else { 2 }
+    /// A thread's reads and writes.
+    fn accesses(&self) -> usize {
+        (1..self.radices.len()).map(|stage| self.slots(stage - 1) + self.slots(stage)).sum()
     }
 
     /// Transactions that one access takes, in one row or in rows that are `pitch` apart.
-    fn transactions(&self, stage: usize, pitch: Option<usize>) -> usize {
-        let runs = self.runs(stage, |digit| self.strides[digit]);
+    fn transactions(&self, stage: usize, strides: &[usize], pitch: Option<usize>) -> usize {
+        let runs = self.runs(stage, |digit| strides[digit]);
         let sampled = if pitch.is_some() { SAMPLED_THREADS } else { SAMPLED_THREADS.min(self.threads) };
         // The digits are counted up, since dividing for each lane would be most of a plan's time.
         let mut cells = [0; SAMPLED_THREADS];
@@ -226,43 +273,4 @@ impl Mixed {
         }
         total
     }
-}
-
-/// The cells that a row may take with its padding.
-fn padded_points(kept: &[usize]) -> usize {
-    kept.iter().product::<usize>() * 9 / 8
-}
-
-/// The strides of nested digits, for each padding of the two outermost that is worth trying.
-fn paddings(radices: &[usize], kept: &[usize], banks: usize) -> impl Iterator<Item = Vec<usize>> {
-    let outermost: Vec<usize> = (0..radices.len() - 1).filter(|&digit| radices[digit] > 1).collect();
-    let nested = move |pads: [usize; 2]| {
-        let mut strides = vec![0; radices.len()];
-        let mut extent = 1;
-        for digit in (0..radices.len()).rev() {
-            let pad = outermost.iter().zip(pads).find(|&(&padded, _)| padded == digit).map_or(0, |(_, pad)| pad);
-            strides[digit] = extent + pad;
-            extent = strides[digit] * kept[digit];
-        }
-        strides
-    };
-    (0..banks).flat_map(|outer| (0..4).map(move |inner| [outer, inner])).map(nested)
-}
-
-/// For a short row of two digits, strides that leave no conflicts where a transaction spans rows. In one stage the lanes
-/// step by the first, and in the other by the second, so both must be odd, and after T steps at the bank where the
-/// next row starts. Two coprime strides give every element its own cell if either is at least the other's count.
-fn interleaved(kept: &[usize], threads: usize, banks: usize) -> Option<Vec<usize>> {
-    let &[first, second] = kept else { return None };
-    if first * second > SHORT_ROW {
-        return None;
-    }
-    let odd = || (1..=first.max(second) + banks).step_by(2);
-    let suits = |&[a, b]: &[usize; 2]| {
-        let coprime = primes(a).into_iter().all(|prime| !b.is_multiple_of(prime));
-        coprime && (a >= second || b >= first) && (a.abs_diff(b) * threads).is_multiple_of(banks)
-    };
-    let extent = |[a, b]: &[usize; 2]| (first - 1) * a + (second - 1) * b + 1;
-    let best = odd().flat_map(|a| odd().map(move |b| [a, b])).filter(suits).min_by_key(extent)?;
-    (3 * extent(&best) <= 4 * first * second).then(|| best.into())
 }

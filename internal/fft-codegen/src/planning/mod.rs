@@ -22,4 +22,5 @@ mod rules;
 pub(crate) mod several;
 pub(crate) mod sizes;
 mod sketch;
+mod strides;
 mod tiles;

@@ -5,7 +5,7 @@ use fft_target::hardware::{MAX_BLOCK_THREADS, thread_registers};
 
 use crate::factors::{largest_prime, products};
 use crate::options::config::{Body, MAX_EPT};
-use crate::planning::cost::{Pricing, conflict_factor, cost};
+use crate::planning::cost::{Pricing, close_count_factor, cost};
 use crate::planning::recipe::{Algorithm, Recipe, is_direct, longest_fft};
 
 /// The odd parts of the lengths that Bluestein's convolution may have.
@@ -79,7 +79,7 @@ fn count_conflicts(found: &mut [(f64, Recipe)], most_radix: usize, pricing: Pric
         }
         let mut choices = Vec::from_iter(with_radices(entry.1.clone(), entry.1.length, most_radix, pricing));
         choices.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let counted = |(cost, recipe): (f64, Recipe)| (cost * conflict_factor(&recipe, pricing.precision), recipe);
+        let counted = |(cost, recipe): (f64, Recipe)| (cost * close_count_factor(&recipe, pricing.precision), recipe);
         *entry = least_costly(choices.into_iter().take(COUNTED_CHOICES).map(counted));
     }
 }

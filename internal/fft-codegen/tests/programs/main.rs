@@ -126,6 +126,8 @@ fn one_thread_transforms_a_whole_row_with_no_barrier() {
         for (bits, kind) in (0..=largest).flat_map(|bits| ["c2c", "r2c"].map(|kind| (bits, kind))) {
             let plan = plan(&format!("size={}, ty={kind}, precision={precision}, dir=both, exec=thread", 1 << bits));
             assert_eq!(plan.row_threads, 1);
+            // Shared memory only stages the row for its load and its store.
+            assert!(plan.shared_pitch <= plan.spectrum_len() + 1, "{:?}", plan.config);
             let program = Program::new(&plan);
             assert!(program.stages.iter().flat_map(|stage| &stage.steps).all(|step| matches!(step, Step::Apply(_))));
             assert!([true, false].iter().all(|&forward| error_ratio(&plan, forward, 1.0) <= 1.25), "{:?}", plan.config);
@@ -251,9 +253,9 @@ fn barriers_part_all_accesses_that_could_race() {
 
 #[test]
 fn exchanges_have_no_bank_conflicts() {
-    // In parts a row starts at a multiple of 16 bytes, so threads that span less cannot fill the banks.
-    let can_fill = |plan: &Plan| plan.value_parts == 1 || plan.row_threads * plan.cell_bytes() >= 16;
-    for plan in all_plans().into_iter().filter(can_fill) {
+    for plan in all_plans() {
+        // In parts a row starts at a multiple of 16 bytes, so threads that span less reach only that share of the banks.
+        let turns = if plan.value_parts == 1 { 1 } else { 16_usize.div_ceil(plan.row_threads * plan.cell_bytes()) };
         let program = Program::new(&plan);
         let banks = (128 / plan.cell_bytes()).min(32);
         let threads: Vec<usize> = (0..plan.block_threads()).collect();
@@ -269,7 +271,7 @@ fn exchanges_have_no_bank_conflicts() {
                         + address.offset
                 };
                 let hit: HashSet<usize> = transaction.iter().map(|thread| at(thread) % banks).collect();
-                assert_eq!(hit.len(), transaction.len(), "{address:?} in {:?}", plan.config);
+                assert_eq!(hit.len(), transaction.len().min(banks / turns), "{address:?} in {:?}", plan.config);
             }
         }
     }
