@@ -3,7 +3,7 @@
 use fft_target::hardware::{TENSOR_CORE_ROWS, WARP_THREADS, thread_registers};
 use fft_target::{Dir, Layout};
 
-use crate::options::config::Config;
+use crate::options::config::{Body, Config};
 use crate::planning::cluster::Cluster;
 use crate::planning::defaults;
 use crate::planning::factoring::{Factoring, banks};
@@ -230,7 +230,12 @@ impl Plan {
     /// The rows a block that the planner prefers at this `ept`.
     pub fn suggested_ffts_per_block(&self) -> usize {
         let group = self.config.group.unwrap_or(1);
-        if self.cluster.blocks > 1 { 1 } else { group * defaults::ffts_per_block(group * self.row_threads) }
+        let threads = group * self.row_threads;
+        // Tensor cores take whole warps, and a second such group would have none.
+        let has_tensor_cores = group >= TENSOR_CORE_ROWS && (WARP_THREADS + 1..2 * WARP_THREADS).contains(&threads);
+        // In a loop of transforms, a second row would wait at this one's barriers.
+        let is_alone = has_tensor_cores || self.config.body == Body::OnlyTransforms && threads == 2 * WARP_THREADS;
+        if self.cluster.blocks > 1 { 1 } else { group * if is_alone { 1 } else { defaults::ffts_per_block(threads) } }
     }
 
     /// The rows a block, if a launch must keep them.
