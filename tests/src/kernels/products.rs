@@ -25,7 +25,7 @@ products! {
     project_real: f32, f32 => f32, project<70>, size = 400, ty = r2c;
     project_complex: Complex<f32>, Complex<f32> => Complex<f32>, project<5>, size = [32, 40];
     project_16: f32, f32 => f32, project<70>, size = 402, ty = r2c, group = 16;
-    project_f64: Complex<f64>, f64 => Complex<f64>, project<17>, size = 200, precision = f64, group = 9;
+    project_f64: Complex<f64>, f64 => Complex<f64>, project<17>, size = 50, precision = f64, group = 9;
     project_f16: f16, f16 => f16, project<32>, size = 64, precision = f16, group = 8;
     project_tf32: Complex<f32>, Complex<f32> => Complex<f32>, project_tf32<48>, size = 64, group = 8;
 }

@@ -81,15 +81,19 @@ impl ConfigBuilder {
         let Self { size, is_real, .. } = self;
         let line = Config::new(&[size], self.ty(), self.dir, self.precision);
         let folded = is_real && size.is_multiple_of(2);
+        let most = Config { ept: Some(MAX_EPT << u32::from(folded)), ..line.clone() };
+        let mut ways = sketch::ways(&line, folded);
+        // A rank counts in the order that the planner has at that `ept`.
+        ways.sort_by_key(|way| !size.is_power_of_two() && !fit::has_stated_ept(&most, &way.recipe, folded));
         let sharing = |(rank, way): (usize, Way)| {
             let threads = way.recipe.threads;
             let config = match size.is_power_of_two() {
                 true => self.ept(Some((size / threads).max(2))),
-                false => self.ept(Some(MAX_EPT << u32::from(folded))).variation(Variation { rank, unpadded: false }),
+                false => self.ept(most.ept).variation(Variation { rank, unpadded: false }),
             };
             Sharing { config, threads, registers: way.registers, work: way.work }
         };
-        sketch::ways(&line, folded).into_iter().enumerate().map(sharing).collect()
+        ways.into_iter().enumerate().map(sharing).collect()
     }
 
     fn ty(self) -> Ty {
@@ -114,5 +118,22 @@ impl ConfigBuilder {
         let is_in_range = ept.is_none_or(|ept| (2..=MAX_STATED_EPT).contains(&ept))
             && ffts_per_block.is_none_or(|rows| (1..=MAX_BLOCK_THREADS).contains(&rows));
         is_in_range.then(|| fit::if_possible(&config))?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_sharing_plans_a_row_with_its_threads() {
+        for size in [60, 61, 64, 96, 105, 156, 160, 224, 384, 480] {
+            for (precision, is_real) in [(Precision::F32, false), (Precision::F32, true), (Precision::F64, false)] {
+                for sharing in ConfigBuilder::new(size, Dir::Forward, precision).real(is_real).sharings() {
+                    let plan = sharing.config.plan().unwrap();
+                    assert_eq!(plan.row_threads, sharing.threads, "{}", plan.config);
+                }
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Makes the choices that the user left open, and holds the rules about what fits a block.
 
-use fft_target::hardware::{MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS, WARP_THREADS, thread_registers};
+use fft_target::hardware::{MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS, TENSOR_CORE_ROWS, WARP_THREADS, thread_registers};
 use fft_target::{Exec, Hardware, RealMode};
 
 use crate::options::config::{Body, Config, MAX_STATED_EPT};
@@ -154,12 +154,9 @@ fn best_row(config: &Config) -> Result<Plan, Misfit> {
             Pricing { precision: config.precision, body: config.body },
             config.is_real() && config.size % 2 == 1,
         );
-        // An `ept` that fills the threads exactly is taken as it is, so that each in a list gives another kernel.
-        let is_stated = |recipe: &Recipe| {
-            let whole = recipe.algorithm == Algorithm::Direct && (recipe.one_sided || folded || !config.is_real());
-            whole && config.ept.is_some_and(|ept| ept * recipe.threads == config.size)
-        };
-        recipes.sort_by_key(|recipe| !is_stated(recipe));
+        let group = config.group.filter(|&group| group >= TENSOR_CORE_ROWS);
+        let lacks_a_warp = |recipe: &Recipe| group.is_some_and(|group| group * recipe.threads < WARP_THREADS);
+        recipes.sort_by_key(|recipe| (!has_stated_ept(config, recipe, folded), lacks_a_warp(recipe)));
         let passed_over = config.variation.rank.min(recipes.len().saturating_sub(1));
         recipes.into_iter().skip(passed_over).map(|recipe| (recipe, folded)).collect()
     };
@@ -170,6 +167,12 @@ fn best_row(config: &Config) -> Result<Plan, Misfit> {
         return Err(Misfit { cause, options: &["ept"] });
     };
     favourite.or_else(|misfit| attempts.find_map(Result::ok).ok_or(misfit))
+}
+
+/// An `ept` that fills the threads exactly is taken as it is, so that each in a list gives another kernel.
+pub(crate) fn has_stated_ept(config: &Config, recipe: &Recipe, folded: bool) -> bool {
+    let whole = recipe.algorithm == Algorithm::Direct && (recipe.one_sided || folded || !config.is_real());
+    whole && config.ept.is_some_and(|ept| ept * recipe.threads == config.size)
 }
 
 /// Gives the row's threads their blocks.
