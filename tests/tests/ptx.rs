@@ -243,8 +243,9 @@ fn every_kernel_has_the_barriers_of_its_plan() {
             let more: usize = variants.iter().map(|counts| counts[kind]).sum();
             let least = variants.last().unwrap_or(&planned)[kind];
             // A row of one thread is staged on its way in and out, with three of its warp's barriers each time.
-            let more = more + if plan.row_threads == 1 && kind == 0 { 6 } else { 0 };
-            assert!((least..=planned[kind] + more).contains(&found), "{found} in {}", case.options);
+            let staged_ends = [plan.config.size, plan.spectrum_len()].into_iter().filter(|&len| len > 1).count();
+            let staging = if plan.row_threads == 1 && plan.shared_pitch > 0 && kind == 0 { 3 * staged_ends } else { 0 };
+            assert!((least + staging..=planned[kind] + more + staging).contains(&found), "{found} in {}", case.options);
         }
     }
 }

@@ -194,14 +194,17 @@ fn launches_leave_a_capture_alone(_: &Device) {
 
 /// On an H100 the first is a persistent kernel. The second is a graph, which a capture would not take.
 fn a_plan_in_slabs_can_be_captured_though_huge(_: &Device) {
-    [[64, 512, 512], [64, 600, 600]].into_iter().for_each(capture_and_replay);
+    capture_and_replay(&[64, 512, 512]);
+    capture_and_replay(&[64, 16, 256, 128]);
 }
 
-fn capture_and_replay(shape: [usize; 3]) {
+/// The sides are powers of two, so an impulse's spectrum is exact.
+fn capture_and_replay(shape: &[usize]) {
     let (theirs, device) = in_a_context_apart();
     let len = shape.iter().product();
     let stream = CudarcStream::new(&device, &theirs).unwrap();
-    let plan = Plan::<Complex<f32>>::new(&device, &Transform::c2c(&shape).axes(&[1, 2])).unwrap();
+    let plan =
+        Plan::<Complex<f32>>::new(&device, &Transform::c2c(shape).axes(&Vec::from_iter(1..shape.len()))).unwrap();
     let [mut impulse, mut spectra] = [(); 2].map(|()| device.zeros(len).unwrap());
     let last = len - len / shape[0];
     plan.run(&stream, &impulse, &mut spectra).unwrap();
@@ -212,7 +215,7 @@ fn capture_and_replay(shape: [usize; 3]) {
     for height in [Complex::ONE, Complex::I] {
         impulse.slice_mut(last..=last).unwrap().copy_from(&[height]).unwrap();
         graph.launch().unwrap();
-        assert!(spectra.slice(last..).unwrap().download().unwrap().iter().all(|&z| (z - height).norm() < 1e-6));
+        assert!(spectra.slice(last..).unwrap().download().unwrap().iter().all(|&z| z == height));
     }
 }
 
