@@ -85,7 +85,6 @@ fn of_pass(Pass { block, blocks, phases, .. }: &Pass, number: usize) -> impl Ite
 /// A line for a candidate.
 fn summary(schedule: &Schedule) -> String {
     let pass = |Pass { block, blocks, slabs, prefetch_distance, .. }: &Pass| {
-        let plan = block.first();
         let cache = match slabs.count(*blocks) {
             count if slabs.link == Link::Kernel => &format!(", {count} slabs, in one kernel with the pass before"),
             count @ 2.. => &format!(", {count} slabs, {} at once", slabs.at_once),
@@ -93,7 +92,12 @@ fn summary(schedule: &Schedule) -> String {
             _ => "",
         };
         let resources = format!("{} threads, {} shared bytes{cache}", block.threads, block.shared_bytes);
-        format!("{} (radices {:?}, ept {}, {resources})", plan.config.size, plan.radices(), plan.ept)
+        let each = |text: fn(&Plan) -> String| {
+            Vec::from_iter(block.transforms.iter().map(|transform| text(&transform.plan))).join(" and ")
+        };
+        let sizes = each(|plan| plan.config.size.to_string());
+        let radices = each(|plan| format!("{:?}", plan.radices()));
+        format!("{sizes} (radices {radices}, ept {}, {resources})", each(|plan| plan.ept.to_string()))
     };
     let scratch_bytes = schedule.scratch_len * schedule.precision.real_bytes();
     format!("  {}; scratch {scratch_bytes} bytes\n", Vec::from_iter(schedule.run().map(pass)).join(", then "))
