@@ -123,14 +123,19 @@ fn a_smooth_shapes_scratch_is_about_its_larger_buffer() {
             .max();
         schedule(&job, 90, &[]).scratch_len as f64 / larger.unwrap() as f64
     };
-    for shape in [&[1 << 20][..], &[3_usize.pow(13)], &[600, 600], &[64; 3], &[6, 360_000], &[360_000, 6]] {
+    let with_long_axes = [&[6, 360_000][..], &[360_000, 6], &[100, 44_100], &[9000, 9000, 6], &[12_000, 1 << 18]];
+    for shape in [&[1 << 20][..], &[3_usize.pow(13)], &[600, 600], &[64; 3]].into_iter().chain(with_long_axes) {
         let cosines = (2..=4).flat_map(|ty| [Transform::dct(ty, shape), Transform::dst(ty, shape)]);
-        for transform in cosines.chain([Transform::c2c(shape), Transform::r2c(shape), Transform::c2r(shape).in_place()])
+        // The first type is smooth where its period is.
+        let [longer, shorter] = [1, -1].map(|by| Vec::from_iter(shape.iter().map(|len| len.wrapping_add_signed(by))));
+        let others = [Transform::dct(1, &longer), Transform::dst(1, &shorter)];
+        for transform in
+            cosines.chain(others).chain([Transform::c2c, Transform::r2c, Transform::c2r].map(|new| new(shape)))
         {
-            assert!(scratch(transform.clone()).max(scratch(transform.clone().in_place())) <= 1.125, "{transform}");
+            for transform in [transform.clone().in_place(), transform.clone().shift_input().shift_output(), transform] {
+                assert!(scratch(transform.clone()) <= 1.125, "{transform}: {}", scratch(transform.clone()));
+            }
         }
-        let has_long_axis = shape.len() > 1 && shape[0] != shape[1];
-        assert!(scratch(Transform::c2r(shape)) <= if has_long_axis { 2.25 } else { 1.125 }, "{shape:?}");
     }
 }
 

@@ -268,6 +268,10 @@ pub fn check_complex(shape: &[usize]) {
     Case::new(Kind::C2c, shape, &Vec::from_iter(0..shape.len())).check(Precision::F32, 1);
 }
 
+pub fn check_axis(shape: &[usize], axis: usize) {
+    Case::new(Kind::C2c, shape, &[axis]).check(Precision::F32, 1);
+}
+
 fn random_case(seed: u64, long: impl Fn(&mut Rng) -> usize) {
     let random = &mut Rng::with_seed(seed);
     let long = long(random);
@@ -295,6 +299,33 @@ const LONG_AXES: [usize; 8] = [32768, 30_000, 59_049, 65_537, 10_007, 34 * 1009,
 in_quarters!(axes_of_several_passes_with_every_option, 300..360, |seed| {
     random_case(seed, |random| LONG_AXES[random.usize(..LONG_AXES.len())]);
 });
+
+// They work within the scratch that holds the spectrum, in an order that the first axis's load gives them.
+in_quarters!(long_later_axes_of_a_c2r_with_every_option, 800..848, |seed| {
+    let random = &mut Rng::with_seed(seed);
+    let shapes = [&[3, 65_536][..], &[2, 59_049], &[2, 3, 60_000], &[3, 6000, 4], &[8192, 2, 5], &[2, 5103, 6]];
+    let shape = shapes[seed as usize / 4 % shapes.len()];
+    let mut case = Case::new(Kind::C2r, shape, &Vec::from_iter(0..shape.len()));
+    if random.bool() {
+        random.shuffle(&mut case.axes);
+    }
+    case.shifts = [random.bool(), random.bool()];
+    case.strided = random.u8(..4) == 0;
+    case.input_shape = (random.u8(..4) == 0).then(|| case.whole_input().iter().map(|len| len - len / 3).collect());
+    case.picks = (0..6).map(|_| random.usize(..4).saturating_sub(1)).collect();
+    case.check(if seed.is_multiple_of(3) { Precision::F64 } else { Precision::F32 }, seed);
+});
+
+/// Only half of the symmetric extension's last digit is computed. The periods have two digits or three, and the last is even or odd.
+#[test]
+fn the_first_type_in_several_passes() {
+    for (half_period, sine) in
+        [65_536, 59_049, 50_625, 101 * 103 * 53].into_iter().flat_map(|half| [(half, false), (half, true)])
+    {
+        let case = Case::new(Kind::Cosine(sine, 1), &[2, if sine { half_period - 1 } else { half_period + 1 }], &[1]);
+        (0..2).for_each(|pick| Case { picks: vec![pick, pick], ..case.clone() }.check(Precision::F32, 1));
+    }
+}
 
 #[test]
 fn every_kind_has_its_least_lengths() {
@@ -387,11 +418,18 @@ const TUNED: [(Kind, [usize; 2], Precision); 5] = [
 
 in_quarters!(every_candidate_of_a_tuner_is_right, TUNED, |(kind, shape, precision)| {
     let case = Case::new(kind, &shape, &[0, 1]);
-    let decisions = schedule(&job(Work::Transform(case.transform(&Default::default())), precision), 90, &[]).decisions;
+    let job = job(Work::Transform(case.transform(&Default::default())), precision);
+    // These are tiles by default, and a pass of its own for each axis has more decisions.
+    let untuned = schedule(&job, 90, &[]).decisions;
+    let tiles = untuned.iter().position(|decision| decision.question.contains("tiles in")).unwrap();
+    let none = untuned[tiles].options.iter().position(|option| option == "none").unwrap();
+    let apart = [vec![0; tiles], vec![none]].concat();
+    let decisions = schedule(&job, 90, &apart).decisions;
     assert!(decisions.len() >= 4, "{case:?}");
+    let picks = Vec::from_iter(apart.into_iter().chain(std::iter::repeat(0)).take(decisions.len()));
     for (earlier, decision) in decisions.iter().enumerate() {
-        for pick in 1..decision.options.len() {
-            Case { picks: [vec![0; earlier], vec![pick]].concat(), ..case.clone() }.check(precision, 1);
+        for pick in (0..decision.options.len()).filter(|&pick| pick != picks[earlier]) {
+            Case { picks: [&picks[..earlier], &[pick]].concat(), ..case.clone() }.check(precision, 1);
         }
     }
 });

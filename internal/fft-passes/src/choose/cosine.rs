@@ -36,7 +36,7 @@ impl Cosine {
         let (size, ports) = match self.ty {
             1 if self.is_sine => (self.period(len), both(input, output, Combine::ExtendOddly)),
             1 => {
-                let input = input.moved(axis, Move::ExtendEvenly { len });
+                let input = input.moved(axis, Move::ExtendEvenly { period: self.period(len) });
                 (self.period(len), Ends { input, output: output.mapped(Map::RealPart) })
             }
             2 => (len, Ends { input: interleaved(input), output: combined(output, Combine::CosineBins) }),
@@ -46,7 +46,8 @@ impl Cosine {
         };
         lines.shape[axis] = size;
         lines.real = self.ty < 4 || size == len;
-        Dft { lines, inverse: self.ty == 3, ports, spare: None }
+        let symmetry = (self.ty == 1).then_some(if self.is_sine { Combine::MirrorOddly } else { Combine::Mirror });
+        Dft { symmetry, ..Dft::new(lines, self.ty == 3, ports) }
     }
 
     /// A sine transform of types 2 to 4 is the cosine transform with one side reversed, and the other alternating.

@@ -1,6 +1,7 @@
 //! A schedule while it is being made.
 
 use std::fmt;
+use std::ops::Range;
 
 use fft_target::Dir;
 
@@ -46,6 +47,8 @@ pub(super) struct Draft<'a> {
     pub is_setting_up: bool,
     /// The reals of the scratch that are in use.
     pub scratch_used: usize,
+    /// The reals of each array that has been allocated there.
+    scratch_arrays: Vec<Range<usize>>,
     chooser: &'a mut dyn FnMut(&Decision) -> Option<usize>,
 }
 
@@ -53,7 +56,15 @@ impl<'a> Draft<'a> {
     pub fn new(machine: &'a Machine, chooser: &'a mut dyn FnMut(&Decision) -> Option<usize>) -> Self {
         let precision = machine.precision;
         let schedule = Schedule { precision, passes: Vec::new(), scratch_len: 0, filter_len: 0, decisions: Vec::new() };
-        Self { machine, schedule, sweeps: Vec::new(), is_setting_up: false, scratch_used: 0, chooser }
+        Self {
+            machine,
+            schedule,
+            sweeps: Vec::new(),
+            is_setting_up: false,
+            scratch_used: 0,
+            scratch_arrays: Vec::new(),
+            chooser,
+        }
     }
 
     pub fn sweep(&mut self, lines: Lines, operation: Operation, ports: Ends<Port>) {
@@ -89,11 +100,28 @@ impl<'a> Draft<'a> {
 
     /// A complex array in the scratch or the filter, whose axes are ordered as the distances in `like` are.
     pub fn allocate(&mut self, buffer: Buffer, lens: &[usize], like: &[usize]) -> Array {
+        self.allocate_items(buffer, Item::Complex, lens, like)
+    }
+
+    pub fn allocate_items(&mut self, buffer: Buffer, item: Item, lens: &[usize], like: &[usize]) -> Array {
         let used = if buffer == Buffer::Filter { &mut self.schedule.filter_len } else { &mut self.scratch_used };
         let start = used.next_multiple_of(32);
-        *used = start + 2 * lens.iter().product::<usize>();
-        self.schedule.scratch_len = self.schedule.scratch_len.max(self.scratch_used);
+        *used = start + item.reals() * lens.iter().product::<usize>();
+        self.scratch_arrays.extend((buffer == Buffer::Scratch).then_some(start..self.scratch_used));
         let strides = dense_strides(lens, like).into_iter().map(|stride| stride as i64).collect();
-        Array { buffer, start, strides, item: Item::Complex, callback: None }
+        Array { buffer, start, strides, item, callback: None }
+    }
+
+    /// The reals of the scratch that the passes use. An array between the phases of a tile takes none.
+    pub fn scratch_len(&self) -> usize {
+        let phases = self.schedule.passes.iter().flat_map(|pass| &pass.phases);
+        let written = phases.filter_map(|phase| phase.ports.output.array());
+        let starts = Vec::from_iter(written.filter(|array| array.buffer == Buffer::Scratch).map(|array| array.start));
+        self.scratch_arrays
+            .iter()
+            .filter(|reals| starts.contains(&reals.start))
+            .map(|reals| reals.end)
+            .max()
+            .unwrap_or(0)
     }
 }

@@ -117,10 +117,14 @@ impl Reach {
                 | Move::Rotate { len, .. }
                 | Move::Reverse { len }
                 | Move::Interleave { len }
-                | Move::ExtendEvenly { len }
                 | Move::Repeat { period: len, .. } => (axis, len),
+                Move::ExtendEvenly { period } => (axis, period / 2 + 1),
             },
-            Step::Combine { axis, len, how: Combine::Mirror } => (axis, len / 2 + 1),
+            Step::Reorder { axis, ref how } => (
+                axis,
+                1 + how.radices.iter().zip(&how.weights).map(|(radix, weight)| (radix - 1) * weight).sum::<usize>(),
+            ),
+            Step::Combine { axis, len, how: Combine::Mirror | Combine::MirrorOddly } => (axis, len / 2 + 1),
             Step::Combine { axis, len, .. } => (axis, len),
         };
         self.at[axis] = self.any_below(len);

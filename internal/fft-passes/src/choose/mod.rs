@@ -21,7 +21,6 @@ use fft_target::Hardware;
 
 use crate::describe::job::{Job, Work};
 use crate::error::Result;
-use crate::ir::kernel::Buffer;
 use crate::schedule::Schedule;
 use crate::schedule::choices::{Choices, Decision};
 use draft::Draft;
@@ -96,9 +95,6 @@ fn add_passes(draft: &mut Draft) -> Result<()> {
         };
         rest = &rest[taken..];
     }
-    let mut ports = draft.schedule.passes.iter().flat_map(|pass| &pass.phases).map(|phase| &phase.ports.output);
-    if !ports.any(|port| port.array().is_some_and(|array| array.buffer == Buffer::Scratch)) {
-        draft.schedule.scratch_len = 0;
-    }
+    draft.schedule.scratch_len = draft.scratch_len();
     Ok(())
 }

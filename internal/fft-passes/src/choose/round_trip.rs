@@ -82,14 +82,11 @@ fn through_the_scratch(
     for position in 0..order.len() {
         let input = if position == 0 { ports.input.clone() } else { spectrum.clone() };
         let output = if position + 1 == order.len() { spectrum.clone().then(Step::Callback) } else { spectrum.clone() };
-        algorithms::add(
-            draft,
-            Dft { lines: lines(position), inverse: false, ports: Ends { input, output }, spare: None },
-        )?;
+        algorithms::add(draft, Dft::new(lines(position), false, Ends { input, output }))?;
     }
     (0..order.len()).rev().try_for_each(|position| {
         let output = if position == 0 { ports.output.clone() } else { spectrum.clone() };
         let ports = Ends { input: spectrum.clone(), output };
-        algorithms::add(draft, Dft { lines: lines(position), inverse: true, ports, spare: None })
+        algorithms::add(draft, Dft::new(lines(position), true, ports))
     })
 }

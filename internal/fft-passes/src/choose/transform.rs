@@ -5,7 +5,7 @@ use fft_target::Norm;
 
 use super::algorithms;
 use super::cosine::Cosine;
-use super::dft::Dft;
+use super::dft::{Dft, Request, Spare, Way};
 use super::draft::Draft;
 use crate::describe::ends::{Ends, Item};
 use crate::describe::transform::{Kind, Transform};
@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::ir::kernel::Buffer;
 use crate::schedule::Lines;
 use crate::schedule::array::Array;
-use crate::schedule::port::{Edges, Map, Port};
+use crate::schedule::port::{Edges, Map, Move, Port, Step};
 
 pub(super) fn add(draft: &mut Draft, transform: &Transform, callbacks: Ends<Option<Item>>) -> Result<()> {
     let &Transform { kind, inverse, ref shape, shifts, .. } = transform;
@@ -35,71 +35,103 @@ pub(super) fn add(draft: &mut Draft, transform: &Transform, callbacks: Ends<Opti
         order.reverse();
     }
 
-    let work = if order.len() > 1 { work_array(draft, transform, &arrays) } else { arrays.output.clone() };
-    let mut from = arrays.input.clone();
+    let is_real = |axis: usize| axis == halved && matches!(kind, Kind::R2c | Kind::C2r);
+    let load = |port: Port, axis: usize, given: usize| {
+        port.cut(axis, given).shifted(axis, shape[axis], shifts.input && !(is_real(axis) && kind == Kind::C2r))
+    };
+    let is_shifted = |axis: usize| shifts.output && !(is_real(axis) && kind == Kind::R2c);
+
+    let own_work = if order.len() > 1 { own_work_array(transform, &arrays) } else { Some(arrays.output.clone()) };
+    // A work array in the scratch leaves no room for another, so the axes that take several passes must stay within it.
+    let is_cramped = own_work.is_none() && cosine(transform).is_none();
+    let mut ways = Vec::from_iter(shape.iter().map(|_| None));
+    for &axis in order.iter().filter(|_| is_cramped) {
+        let lines = Lines { shape: shape.clone(), axis, real: is_real(axis) };
+        let distances = Ends::from_fn(|end| arrays[end].distances());
+        let request = Request::new(&lines, inverse, Ends::from_fn(|end| &distances[end][..]));
+        ways[axis] = Some(algorithms::choose(draft, request));
+    }
+    let in_place = Vec::from_iter(ways.iter().map(|way: &Option<Way>| way.as_ref()?.in_place.clone()));
+    let is_reordered = |axis: usize| axis != order[0] && in_place[axis].is_some();
+    // In place, a shift would store one line over another, so it waits for the last pass.
+    let shifts_last = |axis: usize| axis == order[order.len() - 1] || in_place[axis].is_some();
+
+    let mut from = arrays.input.port();
+    let mut room = if kind == Kind::C2r { whole_input.clone() } else { output_shape.clone() };
+    if is_real(room.len() - 1) {
+        room[halved] = draft.machine.padded_bins(shape[halved]);
+    }
+    for &axis in &order[1..] {
+        let Some(how) = in_place[axis].clone() else { continue };
+        from = load(from, axis, lens[axis]);
+        if is_real(axis) {
+            from = from.moved(axis, Move::ExtendEvenly { period: shape[axis] });
+        }
+        room[axis] = how.radices.iter().product();
+        lens[axis] = room[axis];
+        from = from.then(Step::Reorder { axis, how });
+    }
+    let work = own_work.unwrap_or_else(|| {
+        let item = if cosine(transform).is_some() { Item::Real } else { Item::Complex };
+        draft.allocate_items(Buffer::Scratch, item, &room, &spectrum(transform, &arrays).distances())
+    });
+
     for (position, &axis) in order.iter().enumerate() {
-        let len = shape[axis];
         let is_last = position + 1 == order.len();
         let to = if is_last { &arrays.output } else { &work };
-        let real = axis == halved && matches!(kind, Kind::R2c | Kind::C2r);
-        let shifts_output = shifts.output && !(real && kind == Kind::R2c);
-        let mut input =
-            from.port().cut(axis, lens[axis]).shifted(axis, len, shifts.input && !(real && kind == Kind::C2r));
-        let mut output = to.port().shifted(axis, len, shifts_output);
+        let shifts_now = |&own: &usize| is_shifted(own) && if shifts_last(own) { is_last } else { own == axis };
+        let shifted = Vec::from_iter(order.iter().copied().filter(shifts_now));
+        let mut output = shifted.iter().fold(to.port(), |port, &axis| port.shifted(axis, shape[axis], true));
         if is_last {
-            output = with_real_edges(transform, output.mapped(Map::Scale(scale(transform))), axis);
+            let was_shifted = |axis| is_shifted(axis) && !shifts_last(axis);
+            output = with_real_edges(transform, output.mapped(Map::Scale(scale(transform))), was_shifted);
         }
+        let is_elsewhere = from.array().is_some_and(|array| array.buffer != to.buffer);
+        let spare = match is_reordered(axis) {
+            true => Some(Spare::Input(work.clone())),
+            false => to.for_work().filter(|_| is_elsewhere && shifted.is_empty()).map(Spare::Output),
+        };
+        let mut input = load(std::mem::replace(&mut from, to.port()), axis, lens[axis]);
 
-        lens[axis] = len;
-        let mut lines = Lines { shape: lens.clone(), axis, real };
+        lens[axis] = shape[axis];
+        let mut lines = Lines { shape: lens.clone(), axis, real: is_real(axis) };
         let has_whole_rows_of_bins = halved + 1 == lens.len() && lens[halved] == whole_input[halved];
         if kind == Kind::C2r && to.buffer == Buffer::Scratch && has_whole_rows_of_bins {
             // It writes the rows' padding too, since a part of a sector costs several times as much as all.
             input = input.cut(halved, lens[halved]);
-            lines.shape[halved] = draft.machine.padded_bins(shape[halved]);
+            lines.shape[halved] = room[halved];
         }
         let ports = Ends { input, output };
-        let spare = to.for_work().filter(|_| from.buffer != to.buffer && !shifts_output);
         let dft = match cosine(transform) {
             Some(cosine) => cosine.as_dft(lines, ports),
-            None => Dft { lines, inverse, ports, spare },
+            None => Dft { spare, ..Dft::new(lines, inverse, ports) },
         };
-        algorithms::add(draft, dft)?;
+        let way = ways[axis].take().unwrap_or_else(|| algorithms::choose(draft, dft.request()));
+        algorithms::follow(draft, way, dft)?;
         lens[axis] = output_shape[axis];
-        from = to.clone();
     }
     Ok(())
 }
 
 /// A real signal's bin that is DC or Nyquist along every axis is its own conjugate, so its imaginary part is rounding
-/// noise. The last pass, along `last_axis`, drops it.
-fn with_real_edges(transform: &Transform, output: Port, last_axis: usize) -> Port {
-    let Transform { kind, shape, axes, shifts, .. } = transform;
+/// noise. The last pass drops it.
+fn with_real_edges(transform: &Transform, output: Port, was_shifted: impl Fn(usize) -> bool) -> Port {
+    let Transform { kind, shape, axes, .. } = transform;
     // Powers of two reach those bins by additions alone, which leave no noise.
     if *kind != Kind::R2c || axes.iter().all(|&axis| shape[axis].is_power_of_two()) {
         return output;
     }
-    let edges = |&axis: &usize| {
-        let is_shifted = shifts.output && axis != last_axis && axis != transform.last_axis();
-        Edges { axis, len: shape[axis], is_shifted }
-    };
+    let edges = |&axis: &usize| Edges { axis, len: shape[axis], is_shifted: was_shifted(axis) };
     output.mapped(Map::RealEdges(axes.iter().map(edges).collect()))
 }
 
-/// Where the items stay between two axes.
-fn work_array(draft: &mut Draft, transform: &Transform, arrays: &Ends<Array>) -> Array {
-    let is_c2r = transform.kind == Kind::C2r;
-    let spectrum = if is_c2r { &arrays.input } else { &arrays.output };
-    if let Some(own) = spectrum.for_work().filter(|_| !is_c2r || transform.in_place) {
-        return own;
-    }
-    let mut room = if is_c2r { transform.whole_input_shape() } else { transform.output_shape() };
-    let halved = transform.last_axis();
-    if matches!(transform.kind, Kind::R2c | Kind::C2r) && halved + 1 == room.len() {
-        room[halved] = draft.machine.padded_bins(transform.shape[halved]);
-    }
-    let item = if cosine(transform).is_some() { Item::Real } else { Item::Complex };
-    Array { item, ..draft.allocate(Buffer::Scratch, &room, &spectrum.distances()) }
+fn spectrum<'a>(transform: &Transform, arrays: &'a Ends<Array>) -> &'a Array {
+    if transform.kind == Kind::C2r { &arrays.input } else { &arrays.output }
+}
+
+/// The user's array in which the items may stay between two axes, if there is one.
+fn own_work_array(transform: &Transform, arrays: &Ends<Array>) -> Option<Array> {
+    spectrum(transform, arrays).for_work().filter(|_| transform.kind != Kind::C2r || transform.in_place)
 }
 
 fn cosine(transform: &Transform) -> Option<Cosine> {

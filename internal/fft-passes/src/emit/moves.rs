@@ -8,7 +8,7 @@ use crate::ir::builder::Value;
 use crate::ir::integers::{Guard, Int, weighted};
 use crate::ir::kernel::Memory;
 use crate::schedule::array::Array;
-use crate::schedule::port::{Edges, Map, Move};
+use crate::schedule::port::{Edges, Map, Move, Reordering};
 
 /// Where an item is, and whether it is there at all.
 #[derive(Clone)]
@@ -33,6 +33,16 @@ impl Place {
         let mut at = at.to_vec();
         at[axis] = weighted(digits, weights);
         Self { at, guard: self.guard, tile: self.tile.clone() }
+    }
+
+    pub fn reordered(&self, code: &mut Code, axis: usize, Reordering { radices, weights }: &Reordering) -> Self {
+        let mut rest = self.at[axis].clone();
+        let next_digit = |&radix: &usize| {
+            let [slower, digit] = code.divide(&rest, radix);
+            rest = slower;
+            digit
+        };
+        self.with(axis, weighted(&Vec::from_iter(radices.iter().map(next_digit)), weights), self.guard)
     }
 
     /// The place on the array's side of a move.
@@ -66,9 +76,9 @@ impl Place {
                 let doubled = number * 2;
                 code.pick(is_in_first_half, &doubled, &(Int::from(2 * len - 1) - &doubled))
             }
-            Move::ExtendEvenly { len } => {
-                let is_in_first_half = code.below(number, len);
-                code.pick(is_in_first_half, number, &(Int::from(2 * len - 2) - number))
+            Move::ExtendEvenly { period } => {
+                let is_in_first_half = code.below(number, period / 2 + 1);
+                code.pick(is_in_first_half, number, &(Int::from(period) - number))
             }
         };
         self.with(axis, moved, guard)
@@ -106,6 +116,9 @@ impl Code<'_> {
                 let real = self.real(z[0]);
                 self.choose(is_real, real, z)
             }
+            Map::Mirrored { ref weights, len } => {
+                self.mirrored(&weighted(&at[at.len() - weights.len()..], weights), len, z)
+            }
             Map::Alternate { axis } => {
                 let is_even = self.is_even(&at[axis]);
                 self.negated_unless(is_even, z)
@@ -116,6 +129,16 @@ impl Code<'_> {
                 self.choose(is_it, scaled, z)
             }
         }
+    }
+
+    /// Any of the `len` bins of a real signal, from itself or its mirror, whichever is in the first half.
+    pub fn mirrored(&mut self, bin: &Int, len: usize, z: Value) -> Value {
+        let is_low = self.below(bin, len / 2 + 1);
+        let conjugate = self.conjugate(z);
+        let z = self.choose(is_low, z, conjugate);
+        let has_phase = self.has_partner(bin, len);
+        let real = self.real(z[0]);
+        self.choose(has_phase, z, real)
     }
 
     /// A shift swaps DC and Nyquist, or puts DC alone in the middle.

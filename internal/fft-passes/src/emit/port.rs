@@ -11,7 +11,7 @@ use crate::ir::builder::Value;
 use crate::ir::integers::{Guard, Int, weighted};
 use crate::ir::kernel::Memory;
 use crate::schedule::array::Array;
-use crate::schedule::port::{Base, Combine, Port, Step};
+use crate::schedule::port::{Base, Combine, Move, Port, Step};
 
 pub(super) fn load(code: &mut Code, port: &Port, place: &Place) -> Value {
     load_through(code, &port.base, &port.steps, place)
@@ -32,12 +32,20 @@ fn load_through(code: &mut Code, base: &Base, steps: &[Step], place: &Place) -> 
             if_there(code, place)
         }
         Step::Digits { axis, ref weights } => if_there(code, place.joined(axis, weights)),
+        Step::Reorder { axis, ref how } => {
+            let place = place.reordered(code, axis, how);
+            inner(code, &place)
+        }
         Step::Map(ref map) => {
             let value = inner(code, place);
             code.mapped(map, &place.at, value)
         }
         Step::Combine { axis, len, how } => match how {
             Combine::Mirror => load_mirrored(code, inner, place, axis, len),
+            Combine::MirrorOddly => {
+                let swapped = |[re, im]: Value| [im, re];
+                swapped(load_mirrored(code, &|code, place| swapped(inner(code, place)), place, axis, len))
+            }
             Combine::ExtendOddly => cosine::load_odd_extension(code, inner, place, axis, len),
             Combine::CosineBins => cosine::load_bin(code, inner, place, axis, len),
             Combine::CosinePairs => cosine::load_pair(code, inner, place, axis, len),
@@ -65,12 +73,13 @@ fn store_through(code: &mut Code, base: &Base, steps: &[Step], place: &Place, va
             inner(code, place, value);
         }
         Step::Combine { axis, len, how } => match how {
-            Combine::Mirror => unreachable!("{step:?} is only for loads"),
+            Combine::Mirror | Combine::MirrorOddly => unreachable!("{step:?} is only for loads"),
             Combine::ExtendOddly => cosine::store_odd_extension(code, inner, place, axis, len, value),
             Combine::CosineBins => cosine::store_bin(code, inner, place, axis, len, value),
             Combine::CosinePairs => cosine::store_pair(code, inner, place, axis, len, value),
             Combine::CosineEighths => cosine::store_eighths(code, inner, place, axis, len, value),
         },
+        Step::Reorder { .. } => unreachable!("{step:?} is only for loads"),
         Step::LowerHalf { axis, ref weights, first_len, len } => {
             let digits = &place.at[place.at.len() - weights.len()..];
             let bin = weighted(digits, weights);
@@ -139,13 +148,7 @@ fn store_item(code: &mut Code, array: &Array, Place { at, guard, .. }: &Place, v
 
 /// Any of the `len` bins of a real signal, from the first half.
 fn load_mirrored(code: &mut Code, half: Load, place: &Place, axis: usize, len: usize) -> Value {
-    let bin = &place.at[axis];
-    let is_low = code.below(bin, len / 2 + 1);
-    let stored_bin = code.pick(is_low, bin, &(Int::from(len) - bin));
-    let z = half(code, &place.with(axis, stored_bin, place.guard));
-    let [_, zero] = code.zero();
-    let conjugate = code.conjugate(z);
-    let z = code.choose(is_low, z, conjugate);
-    let has_phase = code.has_partner(bin, len);
-    code.choose(has_phase, z, [z[0], zero])
+    let stored = place.moved(code, axis, Move::ExtendEvenly { period: len });
+    let z = half(code, &stored);
+    code.mirrored(&place.at[axis], len, z)
 }

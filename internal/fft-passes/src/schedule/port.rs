@@ -70,9 +70,18 @@ pub(crate) enum Step {
     Combine { axis: usize, len: usize, how: Combine },
     /// The last axes are digits of the coordinate along `axis`, with these weights.
     Digits { axis: usize, weights: Vec<usize> },
+    /// For loads: changes the weights of the digits of an item's coordinate along an axis.
+    Reorder { axis: usize, how: Reordering },
     /// For stores: as `Digits`, for the bins of a real signal of `len` whose first digit is at most half of `first_len`.
     /// A bin past Nyquist is stored as its mirror, which no line has.
     LowerHalf { axis: usize, weights: Vec<usize>, first_len: usize, len: usize },
+}
+
+/// The digits of a coordinate on the transform's side, fastest first, and their weights on the array's side.
+#[derive(Clone, Debug)]
+pub(crate) struct Reordering {
+    pub radices: Vec<usize>,
+    pub weights: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -98,9 +107,9 @@ pub(crate) enum Move {
     Interleave {
         len: usize,
     },
-    /// The items, and then the inner ones backwards.
+    /// The items up to half of the period, and then the inner ones backwards.
     ExtendEvenly {
-        len: usize,
+        period: usize,
     },
 }
 
@@ -123,6 +132,12 @@ pub(crate) enum Map {
     },
     /// Drops the imaginary part of a bin that is DC or Nyquist along all of these axes.
     RealEdges(Vec<Edges>),
+    /// As [`Combine::Mirror`], for an array that has a copy of each bin's mirror at that bin's own place. The last axes are the
+    /// digits of the bin's number.
+    Mirrored {
+        weights: Vec<usize>,
+        len: usize,
+    },
     /// Negates the odd items along `axis`.
     Alternate {
         axis: usize,
@@ -149,6 +164,8 @@ pub(crate) struct Edges {
 pub(crate) enum Combine {
     /// For loads: all bins of a real signal, from an array of the first half.
     Mirror,
+    /// The same for an imaginary signal.
+    MirrorOddly,
     /// The odd extension of a DST of type 1.
     ExtendOddly,
     /// Between the bins of a real DFT and the items of a DCT of type 2.

@@ -3,7 +3,7 @@
 //! With c(n) = exp(−iπ·n²/N), the DFT is X(k) = c(k) · Σ (x(n)·c(n)) · conj c(k − n), which is a convolution. The setup
 //! computes c from n² mod 2N, so that a large n loses no digits, and keeps it.
 
-use crate::choose::dft::{Dft, Way};
+use crate::choose::dft::{Dft, Request, Way};
 use crate::choose::draft::Draft;
 use crate::choose::filtering::{self, Circle, Filtering};
 use crate::choose::machine::Machine;
@@ -18,9 +18,9 @@ const TIME: f64 = 5.5;
 /// Past this, n² needs over 63 bits.
 const MAX_LEN: usize = 1 << 31;
 
-pub(super) fn ways(_: &Machine, dft: &Dft) -> Vec<Way> {
-    let time = if dft.lines.real { 2.0 * TIME } else { TIME };
-    vec![Way { name: "Bluestein".into(), time, is_last_resort: true, add_passes: Box::new(add_passes) }]
+pub(super) fn ways(_: &Machine, request: Request) -> Vec<Way> {
+    let time = if request.real { 2.0 * TIME } else { TIME };
+    vec![Way { name: "Bluestein".into(), time, is_last_resort: true, in_place: None, add_passes: Box::new(add_passes) }]
 }
 
 fn add_passes(draft: &mut Draft, Dft { lines, inverse, mut ports, .. }: Dft) -> Result<()> {

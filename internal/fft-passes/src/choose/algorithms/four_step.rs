@@ -2,22 +2,23 @@
 //!
 //! The first pass stores its digits in reverse order. The others then work in place, and end in natural order. For a
 //! real signal the first pass is real, so the others have half the lines; its inverse takes the same passes backwards.
+//! Where the spectrum is real or imaginary, half of the last digit's values give the rest, and only those are computed.
 
-use crate::choose::dft::{Dft, Way};
+use crate::choose::dft::{Dft, Request, Spare, Way};
 use crate::choose::draft::Draft;
 use crate::choose::machine::{Machine, Split, SplitRequest};
 use crate::choose::splits;
 use crate::describe::ends::Ends;
 use crate::ir::kernel::Buffer;
-use crate::schedule::port::{Combine, Map, Step};
+use crate::schedule::port::{Combine, Map, Reordering, Step};
 use crate::schedule::{Lines, Operation};
 
-pub(super) fn ways(machine: &Machine, Dft { lines, ports, .. }: &Dft) -> Vec<Way> {
-    let columns = lines.are_columns(&ports.input.distances) || lines.are_columns(&ports.output.distances);
+pub(super) fn ways(machine: &Machine, Request { len, real, inverse, columns, .. }: Request) -> Vec<Way> {
     let way = |split: Split| Way {
         name: splits::name(&split),
         time: split.time,
         is_last_resort: false,
+        in_place: (split.sizes.len() > 1 && (inverse || !real)).then(|| middle_order(machine, &split.sizes, real)),
         add_passes: Box::new(move |draft, dft| {
             match split.sizes[..] {
                 [_] => draft.sweep(dft.lines, Operation::transform(dft.inverse), dft.ports),
@@ -26,42 +27,64 @@ pub(super) fn ways(machine: &Machine, Dft { lines, ports, .. }: &Dft) -> Vec<Way
             Ok(())
         }),
     };
-    let request = SplitRequest { len: lines.len(), real: lines.real, columns, ends_along: false };
-    splits::best(machine, request).into_iter().map(way).collect()
+    splits::best(machine, SplitRequest { len, real, columns, ends_along: false }).into_iter().map(way).collect()
 }
 
-fn add_passes(draft: &mut Draft, Dft { lines, inverse, ports, spare }: Dft, sizes: &[usize]) {
+/// Each digit's weight in the number of a sample.
+fn sample_weights(sizes: &[usize]) -> Vec<usize> {
+    (0..sizes.len()).map(|digit| sizes[digit + 1..].iter().product()).collect()
+}
+
+/// Each digit's weight in the number of a bin.
+fn bin_weights(sizes: &[usize]) -> Vec<usize> {
+    (0..sizes.len()).map(|digit| sizes[..digit].iter().product()).collect()
+}
+
+/// Where the array between the passes has each of the input's items, if the first pass is complex.
+fn middle_order(machine: &Machine, sizes: &[usize], real: bool) -> Reordering {
+    let room = if real { machine.padded_bins(sizes[0]) } else { sizes[0] };
+    let weights = if real { bin_weights(sizes) } else { sample_weights(sizes) };
+    Reordering { radices: [&[room], &sizes[1..]].concat(), weights }
+}
+
+fn add_passes(draft: &mut Draft, Dft { lines, inverse, ports, spare, symmetry }: Dft, sizes: &[usize]) {
     let len = lines.len();
     let Lines { mut shape, axis, real } = lines;
     let first_digit = shape.len();
-    let product = |sizes: &[usize]| sizes.iter().product::<usize>();
-    // Each digit's weight in the number of a sample, in that of a bin, and in the array between the passes.
-    let of_sample = Vec::from_iter((0..sizes.len()).map(|digit| product(&sizes[digit + 1..])));
-    let of_bin = Vec::from_iter((0..sizes.len()).map(|digit| product(&sizes[..digit])));
-    let room = if real { draft.machine.padded_bins(sizes[0]) } else { sizes[0] };
-    let of_middle = Vec::from_iter(of_bin.iter().map(|&weight| (weight / sizes[0] * room).max(1)));
+    let last = sizes.len() - 1;
+    let of_sample = sample_weights(sizes);
+    let of_bin = bin_weights(sizes);
+    let rooms = middle_order(draft.machine, sizes, real).radices;
+    // The values of each digit that the other digits' passes work on.
+    let mut kept = sizes.to_vec();
+    kept[0] = if real { sizes[0] / 2 + 1 } else { sizes[0] };
+    kept[last] = if symmetry.is_some() { sizes[last] / 2 + 1 } else { sizes[last] };
 
-    shape[axis] = len / sizes[0] * room;
-    let middle =
-        spare.filter(|_| !real).unwrap_or_else(|| draft.allocate(Buffer::Scratch, &shape, &ports.output.distances));
-    let middle = middle.digits(axis, &of_middle).port();
+    shape[axis] = rooms[..last].iter().product::<usize>() * kept[last];
+    let is_in_place = matches!(spare, Some(Spare::Input(_)));
+    let middle = match spare {
+        Some(Spare::Input(array)) => array,
+        Some(Spare::Output(array)) if !real => array,
+        _ => draft.allocate(Buffer::Scratch, &shape, &ports.output.distances),
+    };
+    let middle = middle.digits(axis, &bin_weights(&rooms)).port();
     shape[axis] = 1;
-    shape.extend(sizes);
 
+    let backwards = real && inverse;
     let Ends { input, output } = ports;
-    let outer = match (real, inverse) {
-        (false, _) => Ends { input: input.digits(axis, &of_sample), output: output.digits(axis, &of_bin) },
-        (true, false) => Ends {
-            input: input.digits(axis, &of_sample),
-            output: output.then(Step::LowerHalf { axis, weights: of_bin, first_len: sizes[0], len }),
+    let outer = Ends {
+        input: match (backwards, is_in_place) {
+            (false, false) => input.digits(axis, &of_sample),
+            (false, true) => middle.clone(),
+            (true, false) => input.combined(axis, len, Combine::Mirror).digits(axis, &of_bin),
+            (true, true) => middle.clone().mapped(Map::Mirrored { weights: of_bin.clone(), len }),
         },
-        (true, true) => Ends {
-            input: input.combined(axis, len, Combine::Mirror).digits(axis, &of_bin),
-            output: output.digits(axis, &of_sample),
+        output: match (real, inverse) {
+            (false, _) => output.digits(axis, &of_bin),
+            (true, false) => output.then(Step::LowerHalf { axis, weights: of_bin, first_len: sizes[0], len }),
+            (true, true) => output.digits(axis, &of_sample),
         },
     };
-    let last = sizes.len() - 1;
-    let backwards = real && inverse;
     for position in 0..=last {
         let digit = if backwards { last - position } else { position };
         let mut input = if position == 0 { &outer.input } else { &middle }.clone();
@@ -69,11 +92,14 @@ fn add_passes(draft: &mut Draft, Dft { lines, inverse, ports, spare }: Dft, size
         let axis = first_digit + digit;
         if digit < last {
             let later_weights = of_sample[digit + 1..].to_vec();
-            let twiddle = Map::Twiddle { axis, later_weights, period: product(&sizes[digit..]), inverse };
+            let twiddle = Map::Twiddle { axis, later_weights, period: sizes[digit..].iter().product(), inverse };
             if backwards { input = input.mapped(twiddle) } else { output = output.mapped(twiddle) }
+        } else if let Some(mirror) = symmetry {
+            input = input.combined(axis, sizes[last], mirror);
         }
-        shape[first_digit] = if real && digit > 0 { sizes[0] / 2 + 1 } else { sizes[0] };
-        let lines = Lines { shape: shape.clone(), axis, real: real && digit == 0 };
+        let mut shape = [&shape[..], &kept].concat();
+        shape[axis] = sizes[digit];
+        let lines = Lines { shape, axis, real: real && digit == 0 };
         draft.sweep(lines, Operation::transform(inverse), Ends { input, output });
     }
 }
