@@ -11,9 +11,11 @@ use crate::kernel_info::Across;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     pub across: Option<Across>,
+    /// The blocks across columns that start together in a cluster, because they write parts of the same sectors.
+    pub neighbours: Option<usize>,
     /// Each view's launch constant, and its value.
     pub features: Vec<(usize, u32)>,
-    /// As in `Seating`.
+    /// The blocks that run together because they read the same part of a table, or zero for the plain order.
     pub sharers: usize,
     /// Whether a buffer of rows starts where two of its items cannot move as one.
     pub has_odd_start: bool,
@@ -30,8 +32,11 @@ impl Variant {
         let registers = cap.or(self.across.and_then(|block| block.max_registers));
         let specialization = Specialization {
             constants: seating.chain(self.features.iter().copied()).collect(),
-            bounds: (self.across.is_some() || cap.is_some())
-                .then_some(LaunchBounds { threads: block_threads, registers }),
+            bounds: (self.across.is_some() || cap.is_some()).then_some(LaunchBounds {
+                threads: block_threads,
+                registers,
+                cluster: self.neighbours,
+            }),
             widens_barriers: self.across.is_some(),
             uncached_stores: self.uncached_stores,
             sm: self.sm,

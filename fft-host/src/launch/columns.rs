@@ -1,6 +1,6 @@
 //! Chooses the block of a launch on columns, whose neighbouring threads have neighbouring rows.
 
-use fft_target::heuristics::Columns;
+use fft_target::heuristics::{Columns, MANY_BLOCKS};
 
 use super::Launch;
 use super::needs::Needs;
@@ -11,6 +11,7 @@ use crate::shape::LaunchShape;
 
 /// With more threads, a block has its multiprocessor to itself.
 const BLOCK_THREADS: usize = 512;
+
 impl Launch<'_> {
     /// Seating across coalesces columns and scatters rows, so it is for launches with enough of the first. The
     /// choice depends on the card, and changes no bits.
@@ -29,10 +30,14 @@ impl Launch<'_> {
         };
 
         let gpu = if let Backend::Cuda(gpu) = &self.device.0.backend { Some(gpu) } else { None };
-        let shared_bytes = self.device.hardware().shared_bytes;
-        let mut fitting = blocks.iter().filter(|block| block.rows * block.pitch <= shared_bytes).peekable();
+        let hardware = self.device.hardware();
+        let mut fitting = blocks.iter().filter(|block| block.rows * block.pitch <= hardware.shared_bytes).peekable();
         while let Some(&block) = fitting.next() {
             self.variant.across = Some(block);
+            // The passes that add rows have grids of their own.
+            let may_cluster = ragged_columns && self.needs.accumulation.is_none() && rows >= MANY_BLOCKS * block.rows;
+            let neighbours = hardware.blocks_that_share_sectors(block.rows * block.pitch);
+            self.variant.neighbours = (may_cluster && neighbours > 1).then_some(neighbours);
             if block.rows > wanted && fitting.peek().is_some() {
                 continue;
             }

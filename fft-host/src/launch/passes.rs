@@ -92,6 +92,7 @@ impl<'a> Launch<'a> {
                 (i32::try_from(count).map_err(too_many)? as u32, Divisor::new(per_segment));
         }
         let mut shape = shape_for(count);
+        shape.grid[0] = shape.grid[0].next_multiple_of(self.variant.neighbours.unwrap_or(1));
         if shape.grid[0] > MAX_GRID[0] {
             let cause = format!("{rows} rows need {} blocks, and the limit is {}", shape.grid[0], MAX_GRID[0]);
             return Err(self.invalid(cause));

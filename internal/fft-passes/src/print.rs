@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use fft_ptx::{End, Hole};
 use fft_target::Precision;
-use fft_target::hardware::WARP_THREADS;
+use fft_target::hardware::{CACHE_LINE_BYTES, WARP_THREADS};
 
 use crate::ir::kernel::{Access, Action, Barrier, Buffer, Hints, Kernel, MAX_AXES, Memory, Op, Reg, Type};
 
@@ -171,6 +171,14 @@ impl Printer<'_> {
             &Action::Load(access) | &Action::Store(access) => guard(op) + &self.access(reg, op, access),
             &Action::Prefetch(Access { memory, offset, .. }) => {
                 format!("{}prefetch.global.L2 {}", guard(op), self.address(memory, op.inputs[0], None, offset))
+            }
+            &Action::Discard(Access { memory, offset, .. }) => {
+                let start = self.address(memory, op.inputs[0], None, offset).replace('+', ", ");
+                let line = self.temporary('d');
+                self.line(format!("add.s64 {line}, {}", start.trim_matches(['[', ']'])));
+                self.line(format!("add.s64 {line}, {line}, {}", CACHE_LINE_BYTES - 1));
+                self.line(format!("and.b64 {line}, {line}, -{CACHE_LINE_BYTES}"));
+                format!("{}discard.global.L2 [{line}], {CACHE_LINE_BYTES}", guard(op))
             }
             &Action::Callback(end) => self.callback(reg, op, end),
             &Action::Barrier(barrier) => self.barrier(barrier),

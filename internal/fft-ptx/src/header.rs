@@ -32,6 +32,7 @@ const NEEDS: &[(&[&str], Header)] = &[
     (&["mbarrier"], from(80, 80)),
     (&["redux"], from(80, 80)),
     (&["createpolicy"], from(80, 80)),
+    (&["discard"], from(80, 80)),
     (&["L2::cache_hint"], from(80, 80)),
     (&["L2::256B"], from(80, 80)),
     (&["NaN"], from(80, 80)),

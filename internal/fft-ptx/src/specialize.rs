@@ -33,6 +33,8 @@ pub struct LaunchBounds {
     pub threads: usize,
     /// The most registers of a thread, if there is a limit.
     pub registers: Option<usize>,
+    /// The blocks that start together in a cluster, if the entry has none of its own and is to get one.
+    pub cluster: Option<usize>,
 }
 
 impl Specialization {
@@ -84,6 +86,7 @@ impl LaunchBounds {
         let threads = entry.directives.iter_mut().find(|directive| directive.starts_with(".maxntid"));
         *threads.ok_or_else(|| Error::missing("the entry's `.maxntid`"))? = format!(".maxntid {}, 1, 1", self.threads);
         entry.directives.extend(self.registers.map(|registers| format!(".maxnreg {registers}")));
+        entry.directives.extend(self.cluster.map(|blocks| format!(".reqnctapercluster {blocks}, 1, 1")));
         Ok(())
     }
 }
@@ -99,7 +102,7 @@ mod tests {
     #[test]
     fn each_field_changes_only_its_own_text() {
         let nothing = Specialization::default;
-        let bounds = |registers| Some(LaunchBounds { threads: 256, registers });
+        let bounds = |registers| Some(LaunchBounds { threads: 256, registers, cluster: None });
         for (specialization, old, new) in [
             (Specialization { constants: vec![(2, 9), (3, 1)], ..nothing() }, "_2, 0", "_2, 9"),
             (Specialization { widens_barriers: true, ..nothing() }, "bar.warp.sync \t-1", "bar.sync 0"),
@@ -127,6 +130,13 @@ mod tests {
     }
 
     #[test]
+    fn a_cluster_raises_the_target() {
+        let bounds = Some(LaunchBounds { threads: 128, registers: Some(96), cluster: Some(4) });
+        let expected = PTX.replace("sm_75", "sm_90").replace("96\n", "96\n.reqnctapercluster 4, 1, 1\n");
+        assert_eq!(Specialization { bounds, ..Specialization::default() }.apply(PTX).unwrap(), expected);
+    }
+
+    #[test]
     fn the_compilers_header_is_not_kept() {
         let uncached = Specialization { uncached_stores: true, ..Specialization::default() };
         for version in ["6.3", "7.0", "9.1"] {
@@ -136,7 +146,7 @@ mod tests {
 
     #[test]
     fn what_is_not_as_expected_is_an_error() {
-        let bounds = Some(LaunchBounds { threads: 32, registers: None });
+        let bounds = Some(LaunchBounds { threads: 32, registers: None, cluster: None });
         let error = |old, new| {
             let specialization = Specialization { bounds, ..Specialization::default() };
             specialization.apply(&PTX.replace(old, new)).unwrap_err().to_string()

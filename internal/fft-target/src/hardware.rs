@@ -10,6 +10,8 @@ pub const MAX_BLOCK: [usize; 3] = [MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, 64];
 pub const MAX_GRID: [usize; 3] = [(1 << 31) - 1, 65535, 65535];
 /// The most blocks that a multiprocessor of any card runs at once.
 pub const MAX_RESIDENT_BLOCKS: usize = 32;
+/// The shared memory that the driver takes for each block, beside the block's own.
+pub const RESERVED_SHARED_BYTES: usize = 1 << 10;
 /// The most blocks of a cluster that every whole card with clusters takes.
 pub const MAX_CLUSTER_BLOCKS: usize = 8;
 

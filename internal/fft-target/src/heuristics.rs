@@ -15,6 +15,9 @@ pub const SHARE_ALIGN: usize = 16;
 /// The shared memory in which the first thread of a persistent kernel's block tells the others their ticket.
 pub const TICKET_BYTES: usize = SHARE_ALIGN;
 
+/// A launch of fewer blocks fits the card at once, unless clusters leave gaps.
+pub const MANY_BLOCKS: usize = 512;
+
 /// A small launch takes narrow blocks, until it has this many.
 const BUSY_BLOCKS: usize = 128;
 
@@ -29,6 +32,20 @@ impl Hardware {
     pub fn prefetch_distance(self) -> Option<usize> {
         self.has_large_cache().then(|| (self.cache_bytes / 12).min(4 << 20))
     }
+
+    /// The blocks of a cluster, where neighbouring blocks write parts of the same sectors. A cluster's start together, so the L2
+    /// cache joins their parts, and reads none of those sectors from memory. Blocks that each fill a multiprocessor would
+    /// leave some idle in a larger one.
+    pub fn blocks_that_share_sectors(self, shared_bytes: usize) -> usize {
+        self.cluster_blocks.min(if 2 * shared_bytes > self.shared_bytes { 4 } else { 8 })
+    }
+}
+
+/// How many blocks of one pass a persistent kernel's block seats side by side. It has `all_threads`, and a card gives it at most
+/// `shared_limit` bytes.
+pub fn persistent_seats(threads: usize, shared_bytes: usize, all_threads: usize, shared_limit: usize) -> usize {
+    let by_memory = (shared_limit - TICKET_BYTES) / shared_bytes.next_multiple_of(SHARE_ALIGN).max(1);
+    (all_threads / threads).min(by_memory).max(1)
 }
 
 /// The columns of an array that a launch transforms. A block takes neighbouring ones, so that its accesses coalesce.

@@ -31,6 +31,7 @@ pub fn register(suite: &mut Suite) {
         two_dimensions_keep_their_axes_and_their_input,
         padding_is_not_read_and_rows_repeat,
         other_rows_and_items_are_zero_past_the_end,
+        many_columns_that_start_within_sectors,
     }
     add!(suite, Cpu: a_view_that_does_not_fit_is_refused_with_the_cause, row_counts_with_views_must_agree);
 }
@@ -222,4 +223,21 @@ fn row_counts_with_views_must_agree(device: &Device) {
     ] {
         assert_error(launched, ErrorKind::InvalidInput, &[cause]);
     }
+}
+
+/// From sm_90 their blocks come in clusters, so the last few have no column.
+fn many_columns_that_start_within_sectors(device: &Device) {
+    const SHAPE: [usize; 3] = [499, 64, 33];
+    let [_, size, width] = SHAPE;
+    let len = SHAPE.iter().product();
+    let view = View::axis(&SHAPE, 1);
+    let input = noise::<Complex<f32>>(len, 1);
+    let output = guarded(device, &input, len, |x, y| complex_64::launch(device, view.of(x), view.of(y)));
+    let by_columns = |items: &[Complex64]| {
+        Vec::from_iter(
+            (0..len).map(|item| items[(item / size / width * size + item % size) * width + item / size % width]),
+        )
+    };
+    let error = relative_error(&by_columns(&output), &Transform::Forward.apply(size, &by_columns(&input)));
+    assert!(error <= error_bound(size, Precision::F32), "{error:.2e}");
 }

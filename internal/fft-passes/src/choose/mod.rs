@@ -79,6 +79,7 @@ impl<'a> Scheduler<'a> {
         }
         add_passes(&mut draft)?;
         slabs::cut(&mut draft);
+        pass::settle_neighbours(&mut draft.schedule.passes);
         Ok(draft.schedule)
     }
 }

@@ -3,7 +3,7 @@
 use fft_codegen::{BlockPlan, Plan};
 use fft_target::Dir;
 use fft_target::hardware::{CACHE_LINE_BYTES, MAX_GRID, SECTOR_BYTES};
-use fft_target::heuristics::{Columns, LARGE_BLOCK_BYTES};
+use fft_target::heuristics::{Columns, LARGE_BLOCK_BYTES, MANY_BLOCKS};
 
 use super::block::{self, Need};
 use super::draft::{Draft, Sweep};
@@ -11,6 +11,7 @@ use crate::describe::ends::Ends;
 use crate::error::{Limit, Result};
 use crate::ir::kernel::Hints;
 use crate::schedule::launches::Slabs;
+use crate::schedule::port::Step;
 use crate::schedule::{Counted, Lines, Pass, Phase, Route, staged_pitch};
 
 pub(super) fn add(draft: &mut Draft, sweep: Sweep) -> Result<()> {
@@ -18,8 +19,14 @@ pub(super) fn add(draft: &mut Draft, sweep: Sweep) -> Result<()> {
     let dir = sweep.dir();
     let Sweep { lines, operation, ports, is_setup } = sweep;
     let leading = if on_columns.input && !on_columns.output { &ports.input } else { &ports.output };
-    let (mut order, columns) =
+    let (mut order, mut columns) =
         number_lines(&lines, &leading.distances, draft.machine.precision.real_bytes(), on_columns);
+    if let Some(columns) = &mut columns {
+        // In place, the cache already has the sectors that it writes parts of.
+        let [from, to] =
+            [&ports.input, &ports.output].map(|port| port.array().map(|array| (array.buffer, array.start)));
+        columns.is_ragged &= from != to;
+    }
     let block = block::choose(draft, &Need { len: lines.len(), dir, real: lines.real, columns })?;
     let block_lines = block.first().ffts_per_block;
     if let [nearest, next, ..] = &mut order[..]
@@ -47,10 +54,29 @@ pub(super) fn add(draft: &mut Draft, sweep: Sweep) -> Result<()> {
             && columns.is_some_and(|columns| block_lines * columns.item_bytes < CACHE_LINE_BYTES),
         uncached_stores: dir == Dir::Both && !on_columns.output && block.shared_bytes >= LARGE_BLOCK_BYTES,
     };
+    // Clusters gained nothing in the passes of a long axis, or where only the arrays' starts are ragged.
+    let has_digits = ports.output.steps.iter().any(|step| matches!(step, Step::Digits { .. } | Step::LowerHalf { .. }));
+    let line_bytes = ports.output.distances[lines.axis] * draft.machine.precision.real_bytes();
+    let shares_sectors = columns.is_some_and(|columns| columns.is_ragged)
+        && !line_bytes.is_multiple_of(SECTOR_BYTES)
+        && !has_digits
+        && block.cluster_blocks == 1;
+    let neighbours =
+        if shares_sectors { draft.machine.hardware.blocks_that_share_sectors(block.shared_bytes) } else { 1 };
     // What the pass before wrote last is still in the card's cache.
     let slabs = Slabs::whole(blocks, !is_setup && draft.schedule.run().count() % 2 == 1);
     let phases = vec![Phase { lines, order, tile_axes: 0, operation, ports, routes }];
-    draft.schedule.passes.push(Pass { block, blocks, phases, slabs, prefetch_distance, is_setup, hints });
+    draft.schedule.passes.push(Pass {
+        block,
+        blocks,
+        phases,
+        slabs,
+        prefetch_distance,
+        is_setup,
+        hints,
+        neighbours,
+        discards: None,
+    });
     Ok(())
 }
 
@@ -109,4 +135,20 @@ pub(super) fn decide_prefetch(draft: &mut Draft, block: &BlockPlan, lines: usize
 
 pub(super) fn check_blocks(blocks: usize) -> Result<usize> {
     if blocks > MAX_GRID[0] { Err(Limit::Blocks(blocks).into()) } else { Ok(blocks) }
+}
+
+/// Gives whole clusters to the passes that are one launch each, and none to the others, whose slabs are small.
+pub(super) fn settle_neighbours(passes: &mut [Pass]) {
+    for group in passes.chunk_by_mut(|_, later| later.slabs.follows()) {
+        let is_one_launch = group.len() == 1;
+        for pass in group {
+            let blocks = pass.blocks.next_multiple_of(pass.neighbours);
+            if is_one_launch && (MANY_BLOCKS..=MAX_GRID[0]).contains(&blocks) {
+                pass.blocks = blocks;
+                pass.slabs.blocks = blocks;
+            } else {
+                pass.neighbours = 1;
+            }
+        }
+    }
 }

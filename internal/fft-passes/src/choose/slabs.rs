@@ -4,6 +4,8 @@ use super::draft::Draft;
 use super::layers::{self, Layers, Use};
 use super::machine::Machine;
 use super::persistent::CommonBlock;
+use crate::ir::kernel::Buffer;
+use crate::schedule::Discards;
 use crate::schedule::launches::{Link, Slabs};
 
 /// The slabs that are under way at once. With one, the card would stand idle between its passes.
@@ -78,6 +80,21 @@ pub(super) fn cut(draft: &mut Draft) {
         }
         first += group.layers.len();
     }
+    let end = draft.schedule.scratch_len;
+    if let Some((pass, layers)) = draft.schedule.passes.last_mut().zip(all_layers.last())
+        && machine.hardware.has_large_cache()
+        && pass.slabs.follows()
+        && pass.block.cluster_blocks == 1
+    {
+        pass.discards = layers.iter().find_map(|layers| discards(layers, end));
+    }
+}
+
+/// For the last pass, if each of its blocks has whole layers of the scratch.
+fn discards(layers: &Layers, end: usize) -> Option<Discards> {
+    let place = layers.uses.iter().find(|used| used.buffer == Buffer::Scratch)?.place?;
+    let block_reals = layers.block_lines / layers.lines * place.stride;
+    layers.block_lines.is_multiple_of(layers.lines).then_some(Discards { start: place.start, block_reals, end })
 }
 
 impl Group {

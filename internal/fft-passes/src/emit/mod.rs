@@ -11,9 +11,11 @@ mod roots;
 mod staging;
 mod transcribe;
 
+use fft_target::hardware::CACHE_LINE_BYTES;
+
 use crate::ir::builder::Builder;
-use crate::ir::kernel::Kernel;
-use crate::schedule::{Pass, Schedule};
+use crate::ir::kernel::{Action, Barrier, Kernel};
+use crate::schedule::{Discards, Pass, Schedule};
 use code::{Code, Tables};
 use phase::PhaseWriter;
 
@@ -49,10 +51,11 @@ fn kernel(pass: &Pass, builder: Builder, tables: &mut Tables) -> Kernel {
         code.slot_step = transform.plan.row_threads as i64;
         PhaseWriter { pass, phase, transform }.write(&mut code, pass.prefetch_distance.filter(|_| number == 0));
     }
+    pass.discards.into_iter().for_each(|parts| discard(&mut code, pass, parts));
     let kernel = Kernel {
         blocks: *blocks,
         threads: block.threads,
-        cluster: block.cluster_blocks,
+        cluster: block.cluster_blocks * pass.neighbours,
         shared_bytes: block.shared_bytes,
         max_registers: block.max_registers,
         precision: code.precision,
@@ -61,4 +64,21 @@ fn kernel(pass: &Pass, builder: Builder, tables: &mut Tables) -> Kernel {
     };
     kernel.verify().unwrap_or_else(|fault| panic!("fft-kernel has generated a wrong kernel: {fault}\n{kernel}"));
     kernel
+}
+
+fn discard(code: &mut Code, pass: &Pass, Discards { start, block_reals, end }: Discards) {
+    let line_reals = CACHE_LINE_BYTES / code.precision.real_bytes();
+    // A part need not start at a cache line, so the line after an index may end two lines past it.
+    let indices = (block_reals / line_reals).saturating_sub(1);
+    let first = (&phase::block(code, pass) * block_reals).plus(start as i64);
+    let thread = code.counter(Action::Thread, pass.block.threads);
+    code.barrier(Barrier::Block);
+    for done in (0..indices).step_by(pass.block.threads) {
+        let number = thread.plus(done as i64);
+        let index = &number * line_reals + &first;
+        let is_in_part = code.below(&number, indices);
+        let is_in_scratch = code.below(&index.plus(2 * line_reals as i64), end + 1);
+        let guard = code.and(is_in_part, is_in_scratch);
+        code.discard(&index, guard);
+    }
 }

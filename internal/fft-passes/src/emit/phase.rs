@@ -182,10 +182,7 @@ impl PhaseWriter<'_> {
 
     /// The number among all lines of one of the block's rows.
     fn line(&self, code: &mut Code, row: &Int) -> Int {
-        let mut block = code.counter(Action::Block, self.pass.blocks);
-        if self.pass.slabs.backwards {
-            block = code.as_one_term(&(Int::from(self.pass.blocks - 1) - &block));
-        }
+        let block = block(code, self.pass);
         &code.divide(&block, self.plan().cluster.blocks)[0] * self.plan().ffts_per_block + row
     }
 
@@ -211,6 +208,12 @@ impl PhaseWriter<'_> {
         let [tile, _] = code.divide(&slot.row, self.phase.tile_lines());
         Place { at, guard: code.and(has_line, slot.exists), tile }
     }
+}
+
+/// The block's number, in the order of the lines.
+pub(super) fn block(code: &mut Code, pass: &Pass) -> Int {
+    let block = code.counter(Action::Block, pass.blocks);
+    if pass.slabs.backwards { code.as_one_term(&(Int::from(pass.blocks - 1) - &block)) } else { block }
 }
 
 /// Item `number` of the seat's row, if a line of `len` has it.

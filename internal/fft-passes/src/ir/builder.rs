@@ -162,6 +162,13 @@ impl Builder {
         self.append(Action::Store(access), Type::None, &inputs, guard);
     }
 
+    /// Gives up the first whole cache line of the scratch from this real on.
+    pub fn discard(&mut self, index: &Int, guard: Guard) {
+        let Some(guard) = guard.register() else { return };
+        let (base, access) = self.access(Memory::Global(Buffer::Scratch), index, 1);
+        self.append(Action::Discard(access), Type::None, &[base], guard);
+    }
+
     /// What the user's function makes of an item.
     pub fn callback(&mut self, end: End, at: &[Int], value: Value, guard: Guard) -> Value {
         let Some(guard) = guard.register() else { return value };

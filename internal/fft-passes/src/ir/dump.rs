@@ -24,6 +24,7 @@ impl fmt::Display for Kernel {
                 Action::Load(access) => write!(f, "load {access}"),
                 Action::Store(access) => write!(f, "store {access}"),
                 Action::Prefetch(access) => write!(f, "prefetch {access}"),
+                Action::Discard(access) => write!(f, "discard {access}"),
                 other => f.write_str(&format!("{other:?}").to_lowercase()),
             }?;
             op.inputs.iter().try_for_each(|input| write!(f, " v{input}"))?;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use fft_ptx::End;
 use fft_target::Precision;
+use fft_target::hardware::CACHE_LINE_BYTES;
 
 use super::kernel::{Access, Action, Barrier, Buffer, Kernel, Memory, Op, Reg, Type};
 
@@ -83,6 +84,7 @@ impl<'a> Interpreter<'a> {
                 Action::Store(access) => self.store(op, access, buffers),
                 // As a load, which checks the index.
                 Action::Prefetch(access) => self.load(op, access, 0, &mut results, buffers),
+                Action::Discard(access) => self.discard(op, access, buffers),
                 Action::Second | Action::Nothing | Action::Barrier(_) => {}
                 _ if op.ty == Type::Real => self.compute_reals(op, &mut results),
                 _ => self.compute_integers(op, cluster, &mut results),
@@ -195,7 +197,10 @@ impl<'a> Interpreter<'a> {
         let own = self.shared.len() / self.kernel.cluster;
         assert!(index < own, "real {index} is past a block's shared memory");
         let base = self.input(op, 0)[thread] as usize;
-        assert!(access.memory != Memory::Cluster || base < own, "a card maps no address outside a block's shared memory");
+        assert!(
+            access.memory != Memory::Cluster || base < own,
+            "a card maps no address outside a block's shared memory"
+        );
         Some(block * own + index)
     }
 
@@ -205,6 +210,13 @@ impl<'a> Interpreter<'a> {
             None => self.shared[index + part],
         };
         fill(results, |thread| self.index(op, access, thread).map_or(0.0, read).to_bits());
+    }
+
+    /// Spoils all that the line could cover, however the buffer is aligned.
+    fn discard(&self, op: &Op, access: Access, buffers: &impl Buffers) {
+        let reals = 2 * CACHE_LINE_BYTES / self.kernel.precision.real_bytes();
+        let starts = (0..self.kernel.threads).filter_map(|thread| self.index(op, access, thread));
+        starts.flat_map(|start| start..start + reals).for_each(|index| buffers.write(Buffer::Scratch, index, f64::NAN));
     }
 
     fn store(&mut self, op: &Op, access: Access, buffers: &impl Buffers) {

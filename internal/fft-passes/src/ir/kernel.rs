@@ -112,6 +112,8 @@ pub(crate) enum Action {
     Store(Access),
     /// A hint that the real at this index will be loaded soon.
     Prefetch(Access),
+    /// Leaves undefined the first whole cache line from this index on, so that the card need not write it to memory.
+    Discard(Access),
     Barrier(Barrier),
 }
 

@@ -56,8 +56,10 @@ impl Kernel {
         if !op.inputs.iter().map(|&input| kind(input)).eq(operands) || op.ty.kind() != result {
             return Err("has the wrong types");
         }
-        let may_have_guard =
-            matches!(op.action, Action::Load(_) | Action::Store(_) | Action::Prefetch(_) | Action::Callback(_));
+        let may_have_guard = matches!(
+            op.action,
+            Action::Load(_) | Action::Store(_) | Action::Prefetch(_) | Action::Discard(_) | Action::Callback(_)
+        );
         if op.guard.is_some_and(|guard| !may_have_guard || kind(guard) != Kind::Truth) {
             return Err("has a wrong guard");
         }
@@ -98,7 +100,7 @@ fn signature(op: &Op) -> (Vec<Kind>, Kind) {
         Action::Add | Action::Multiply => (vec![Real; 2], Real),
         Action::Fma => (vec![Real; 3], Real),
         Action::Load(_) => (vec![Int], Real),
-        Action::Prefetch(_) => (vec![Int], Kind::None),
+        Action::Prefetch(_) | Action::Discard(_) => (vec![Int], Kind::None),
         Action::Callback(_) => {
             ([vec![Real; 2], vec![Int; op.inputs.len().saturating_sub(2).min(MAX_AXES)]].concat(), Real)
         }

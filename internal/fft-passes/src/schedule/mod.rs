@@ -83,6 +83,20 @@ pub struct Pass {
     /// Whether it runs once, when the plan is made.
     pub is_setup: bool,
     pub(crate) hints: Hints,
+    /// The blocks that start together in a cluster only because they write parts of the same sectors, or 1.
+    pub(crate) neighbours: usize,
+    pub(crate) discards: Option<Discards>,
+}
+
+/// The parts of the scratch that a pass's blocks are the last to read. The card's cache still has them, and need not write
+/// them to memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Discards {
+    /// The real at which the first block's part starts.
+    pub start: usize,
+    pub block_reals: usize,
+    /// The end of the scratch, which may cut the last parts short.
+    pub end: usize,
 }
 
 impl Pass {

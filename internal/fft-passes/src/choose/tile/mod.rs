@@ -143,6 +143,8 @@ fn pass(machine: &Machine, chain: &Chain, team: &Team) -> Option<Pass> {
         prefetch_distance: None,
         is_setup: false,
         hints,
+        neighbours: 1,
+        discards: None,
     })
 }
 
