@@ -5,7 +5,7 @@ use fft_host::internal::UntypedPlanner;
 use fft_host::{Device, Plan, Transform};
 use fft_oracle::Transform::Forward;
 use fft_oracle::{Precision, narrow, poison, relative_error, typical_error, widen};
-use fft_passes::{Convolution, Extent, Hardware, Item, Link, Scheduler, Work};
+use fft_passes::{Convolution, Extent, Hardware, Item, Kernels, Link, Scheduler, Work, print};
 
 use crate::planner;
 use crate::schedules::{choices, job, schedule};
@@ -45,8 +45,21 @@ fn a_group_is_one_kernel_where_each_pass_keeps_memory_busy_in_the_common_block()
     };
     assert_eq!(link(Transform::c2c(&[64, 1024, 1024])), Link::Kernel);
     assert_eq!(link(Transform::r2c(&[256, 512, 512])), Link::Kernel);
-    assert_eq!(link(Transform::c2c(&[186, 600, 600])), Link::Launches);
+    assert_eq!(link(Transform::c2c(&[186, 600, 600])), Link::Kernel);
+    assert_eq!(link(Transform::c2r(&[64, 1024, 1024])), Link::Launches);
     assert_eq!(link(Transform::r2c(&[32, 1080, 1920])), Link::Launches);
+}
+
+/// The CPU device spoils what is discarded, so the seeded transforms in slabs show that no block needed it.
+#[test]
+fn a_last_pass_in_slabs_discards_the_scratch_that_it_has_read() {
+    let discards = |transform: Transform| {
+        let job = job(Work::Transform(transform.axes(&[1, 2])), Precision::F32);
+        let kernels = Kernels::new(&schedule(&job, 90, &[]), true).run;
+        Vec::from_iter(kernels.iter().map(|kernel| print::ptx(kernel).contains("discard.global.L2")))
+    };
+    assert_eq!(discards(Transform::c2r(&[256, 512, 512])), [false, true]);
+    assert_eq!(discards(Transform::c2r(&[256, 512, 512]).in_place()), [false, false]);
 }
 
 /// A card keeps one graph for the plan, whose addresses change from run to run.

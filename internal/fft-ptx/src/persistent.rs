@@ -8,7 +8,7 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use fft_target::heuristics::TICKET_BYTES;
+use fft_target::heuristics::{TICKET_BYTES, persistent_seats};
 
 use crate::division::{quotient, remainder};
 use crate::error::{Error, Result};
@@ -73,7 +73,7 @@ impl Persistent {
         let threads = members.iter().map(|member| member.threads).max().unwrap_or(0);
         let seat = |member: &Member| {
             let bytes = member.shared_bytes.next_multiple_of(TICKET_BYTES);
-            let blocks = (threads / member.threads).min((shared_limit - TICKET_BYTES) / bytes.max(1)).max(1);
+            let blocks = persistent_seats(member.threads, bytes, threads, shared_limit);
             Seats { blocks, bytes, tickets: member.slab_blocks.div_ceil(blocks) }
         };
         let seats = Vec::from_iter(members.iter().map(seat));

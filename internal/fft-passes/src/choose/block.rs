@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use fft_codegen::{BlockPlan, ConfigBuilder, Variation};
+use fft_target::hardware::{CACHE_LINE_BYTES, SECTOR_BYTES};
 use fft_target::heuristics::Columns;
 use fft_target::{Dir, Precision};
 
@@ -42,12 +43,14 @@ pub(super) fn choose(draft: &mut Draft, need: &Need) -> Result<BlockPlan, Limit>
     let fits_a_thread = len <= if machine.precision == Precision::F64 { 16 } else { 32 };
     let counts = match need.columns {
         Some(_) if fits_a_thread => return machine.along(plain.in_one_thread()).ok_or(Limit::Line(len)),
-        Some(columns) => column_counts(machine, need, columns),
+        Some(columns) => column_counts(machine, need, plain, columns),
         None => vec![1],
     };
     let columns = draft.decide_for_pass(len, "columns a block", counts, usize::to_string);
-    let radices =
-        [decide_radices(draft, need), Radices { ept: Some(32 << u32::from(need.real)), rank: 0 }, Radices::default()];
+    // Other radices cost less than fewer columns.
+    let ranked = |rank| Radices { ept: None, rank };
+    let most_values = Radices { ept: Some(32 << u32::from(need.real)), rank: 0 };
+    let radices = [decide_radices(draft, need, plain, columns), most_values, ranked(0), ranked(1), ranked(2)];
 
     let attempt = |columns: usize, Radices { ept, rank }: Radices| {
         let config = plain.ept(ept).variation(Variation { rank, unpadded: false });
@@ -62,24 +65,49 @@ pub(super) fn choose(draft: &mut Draft, need: &Need) -> Result<BlockPlan, Limit>
 }
 
 /// The columns a block that are worth trying, best first.
-fn column_counts(machine: &Machine, need: &Need, columns: Columns) -> Vec<usize> {
+fn column_counts(machine: &Machine, need: &Need, plain: ConfigBuilder, columns: Columns) -> Vec<usize> {
     let room = machine.block_points() / machine.footprint(need.len, need.real);
     let most = 1 << room.min(columns.count.next_power_of_two()).max(1).ilog2();
-    let best: usize = 1 << columns.best_per_block(room / 2).min(most).ilog2();
-    let fills_a_sector = |&count: &usize| count * columns.item_bytes >= fft_target::hardware::SECTOR_BYTES;
+    let widest: usize = 1 << columns.best_per_block(room / 2).min(most).ilog2();
+    let costs_a_stage = |count: usize| {
+        machine.across(plain.ffts_per_block(count)).is_none_or(|block| takes_more_stages(machine, plain, &block))
+    };
+    let half = widest / 2;
+    let prefers_half = half * columns.item_bytes >= CACHE_LINE_BYTES && costs_a_stage(widest) && !costs_a_stage(half);
+    let best = if prefers_half { half } else { widest };
+    let fills_a_sector = |&count: &usize| count * columns.item_bytes >= SECTOR_BYTES;
     let others = [best / 2, best * 2].into_iter().filter(fills_a_sector).filter(|&count| count <= most);
     [best].into_iter().chain(others).collect()
 }
 
-fn decide_radices(draft: &mut Draft, &Need { len, real, .. }: &Need) -> Radices {
+/// Whether a block's lines have more radix stages than a line alone would.
+fn takes_more_stages(machine: &Machine, plain: ConfigBuilder, block: &BlockPlan) -> bool {
+    machine.along(plain).is_some_and(|alone| block.first().radices().len() > alone.first().radices().len())
+}
+
+/// A block of columns has many threads for each that a line has, so it may prefer other radices than a line alone would.
+fn decide_radices(draft: &mut Draft, &Need { len, real, .. }: &Need, plain: ConfigBuilder, columns: usize) -> Radices {
+    let machine = draft.machine;
     if !len.is_power_of_two() {
-        return Radices {
-            ept: None,
-            rank: draft.decide_for_pass(len, "rank of radices", vec![0, 1, 2], usize::to_string),
+        // A second block on a multiprocessor is worth other radices, but not another exchange.
+        let has_company = |&rank: &usize| {
+            let block = machine.across(plain.variation(Variation { rank, unpadded: false }).ffts_per_block(columns));
+            block.is_some_and(|block| machine.resident_blocks(&block) > 1 && !takes_more_stages(machine, plain, &block))
         };
+        let mut ranks = vec![0, 1, 2];
+        let first = ranks.iter().position(|rank| columns > 1 && has_company(rank)).unwrap_or(0);
+        ranks[..=first].rotate_right(1);
+        return Radices { ept: None, rank: draft.decide_for_pass(len, "rank of radices", ranks, usize::to_string) };
     }
     let others = [32, 16, 8].into_iter().filter(|&ept| len >= 8 * ept);
-    let epts = [None].into_iter().chain(others.map(|ept| Some(ept << u32::from(real)))).collect();
+    let mut epts = Vec::from_iter([None].into_iter().chain(others.map(|ept| Some(ept << u32::from(real)))));
+    // These save an exchange, whose barriers are the whole block's.
+    let first = match (len, machine.precision) {
+        _ if columns == 1 || real => 0,
+        (128, _) | (512, Precision::F32) => 1,
+        _ => 0,
+    };
+    epts[..=first].rotate_right(1);
     let name = |ept: &Option<usize>| ept.map_or("the default".into(), |ept| ept.to_string());
     Radices { ept: draft.decide_for_pass(len, "ept", epts, name), rank: 0 }
 }

@@ -5,9 +5,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use fft_codegen::{BlockPlan, ConfigBuilder, Plan, Sharing, is_direct};
-use fft_target::hardware::SECTOR_BYTES;
+use fft_target::hardware::{MAX_RESIDENT_BLOCKS, RESERVED_SHARED_BYTES, SECTOR_BYTES, resident_blocks};
 use fft_target::heuristics::SPARE_REGISTERS;
 use fft_target::{Dir, Hardware, Precision};
+
+/// Where there are few tiles, one launch is faster than two for tiles of up to so many bytes.
+pub(super) const BRIEF_TILE_BYTES: usize = 256 << 10;
 
 pub(super) struct Machine {
     pub hardware: Hardware,
@@ -54,6 +57,11 @@ impl Machine {
         (self.hardware.shared_bytes * 7 / 8).min(152 << 10) / self.precision.complex_bytes()
     }
 
+    /// Whether so many tiles or rows would leave the card partly idle, even with a whole cluster for each.
+    pub fn has_few(&self, count: usize) -> bool {
+        self.hardware.has_clusters() && count <= 8
+    }
+
     /// The complex points that a line of this length takes while it is transformed.
     pub fn footprint(&self, len: usize, real: bool) -> usize {
         let points = if real && len.is_multiple_of(2) { len / 2 } else { len };
@@ -80,6 +88,22 @@ impl Machine {
     pub fn across(&self, config: ConfigBuilder) -> Option<BlockPlan> {
         let plan = self.plan(config).filter(|plan| plan.spare_registers() >= SPARE_REGISTERS)?;
         BlockPlan::across(plan).filter(|block| self.runs(block))
+    }
+
+    /// How many such blocks a multiprocessor holds.
+    pub fn resident_blocks(&self, block: &BlockPlan) -> usize {
+        let data_registers = block.heaviest().storage() * self.precision.complex_bytes() / 4;
+        self.resident(
+            block.threads,
+            block.max_registers.unwrap_or(data_registers + SPARE_REGISTERS),
+            block.shared_bytes,
+        )
+    }
+
+    /// The same for blocks of so many threads, which each have these registers.
+    pub fn resident(&self, threads: usize, registers: usize, shared_bytes: usize) -> usize {
+        let by_memory = self.hardware.shared_bytes / (shared_bytes + RESERVED_SHARED_BYTES);
+        resident_blocks(threads, registers).min(by_memory).clamp(1, MAX_RESIDENT_BLOCKS)
     }
 
     pub fn sharings(&self, config: ConfigBuilder) -> Rc<[Sharing]> {

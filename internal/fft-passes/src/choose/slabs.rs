@@ -57,11 +57,10 @@ pub(super) fn cut(draft: &mut Draft) {
             None => "none".into(),
         };
         let mut ways = group.ways(slab_reals, machine.hardware.has_large_cache());
-        let blocks = Vec::from_iter(draft.schedule.run().skip(first).take(group.layers.len()).map(|pass| &pass.block));
-        let common = CommonBlock::new(machine, &blocks);
+        let common =
+            CommonBlock::new(machine, &Vec::from_iter(draft.schedule.run().skip(first).take(group.layers.len())));
         if let Some(common) = common {
-            // A convolution's three passes are bound by arithmetic, and overlap better as launches.
-            let is_best = ways[0].is_some() && common.keeps_memory_busy && group.layers.len() == 2;
+            let is_best = common.is_faster && machine.hardware.has_large_cache() && group.outgrows(slab_reals);
             ways.insert(if is_best { 0 } else { ways.len() }, Some(group.persistent(machine)));
         }
         let question = format!("passes {} to {}: slabs", first + 1, first + group.layers.len());
@@ -122,10 +121,15 @@ impl Group {
         })
     }
 
+    /// Whether its data outgrow the cache.
+    fn outgrows(&self, slab_reals: usize) -> bool {
+        self.layers[0].count * self.layer_reals > SLABS_IN_CACHE * slab_reals
+    }
+
     /// The ways that are worth trying, best first. `None` stands for whole passes.
     fn ways(&self, slab_reals: usize, has_large_cache: bool) -> Vec<Option<Blocking>> {
         let count = self.layers[0].count;
-        if !has_large_cache || count * self.layer_reals <= SLABS_IN_CACHE * slab_reals {
+        if !has_large_cache || !self.outgrows(slab_reals) {
             // Slabs can still fill each other's last, partly empty waves of blocks.
             let layers = count.div_ceil(AT_ONCE).next_multiple_of(self.grain);
             return vec![None, Some(Blocking { layers, at_once: AT_ONCE, link: Link::Launches })];

@@ -208,8 +208,7 @@ impl<'a> Model<'a> {
 
     /// With few blocks or warps on a multiprocessor, nothing computes while one waits.
     fn slowdown(&self, threads: usize, registers: usize, shared_bytes: usize) -> f64 {
-        let blocks = resident_blocks(threads, registers + self.spare_registers() + 4);
-        let blocks = blocks.min(self.machine.hardware.shared_bytes / (shared_bytes + 1024)).clamp(1, 32);
+        let blocks = self.machine.resident(threads, registers + self.spare_registers() + 4, shared_bytes);
         // A large cluster also leaves some multiprocessors empty.
         let alone = 1.25 + 0.06 * (self.shape.cluster_blocks - 1) as f64;
         let of_blocks = [alone, 1.08].get(blocks - 1).copied().unwrap_or(1.0);
