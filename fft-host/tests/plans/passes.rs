@@ -62,14 +62,12 @@ fn every_plan_fits_every_architecture() {
 
 #[test]
 fn axes_that_continue_each_other_cost_no_division() {
-    let divides = |transform: Transform| {
-        let text = &texts(transform.axes(&[2]), 90)[0];
-        let by_77 = fft_ptx::quotient("", "", 77, 32);
-        let reciprocal = by_77.split([' ', ';']).nth(3).unwrap();
-        text.contains(&format!(", {reciprocal};"))
+    let divisions = |transform: Transform| {
+        let schedule = schedule(&Job::transform(transform.axes(&[2]), Precision::F32), 90, &[]);
+        Kernels::new(&schedule, true).run[0].to_string().matches("quotient(77)").count()
     };
-    assert!(!divides(Transform::c2c(&[5, 77, 256])));
-    assert!(divides(Transform::c2c(&[5, 77, 256]).input_strides(&[20_000, 256, 1])));
+    assert_eq!(divisions(Transform::c2c(&[5, 77, 256])), 0);
+    assert_eq!(divisions(Transform::c2c(&[5, 77, 256]).input_strides(&[20_000, 256, 1])), 1);
 }
 
 #[test]
@@ -94,6 +92,16 @@ fn prefetches_stay_within_their_buffers() {
     assert!(texts(Transform::c2c(&shape), 90)[1].contains("prefetch.global.L2"));
     assert!(passes(Transform::c2c(&shape), Precision::F32)[1].slabs.backwards);
     crate::transforms::check_complex(&shape);
+}
+
+#[test]
+fn blocks_that_write_parts_of_sectors_start_together_unless_the_cache_has_those() {
+    let clusters =
+        |transform: Transform, architecture| texts(transform.axes(&[1]), architecture)[0].contains("percluster");
+    let [ragged, aligned] = [33, 32].map(|width| Transform::c2c(&[499, 64, width]));
+    assert!(clusters(ragged.clone(), 90));
+    assert!(!clusters(ragged.clone(), 86) && !clusters(ragged.in_place(), 90) && !clusters(aligned, 90));
+    crate::transforms::check_axis(&[499, 64, 33], 1);
 }
 
 #[test]
@@ -168,4 +176,25 @@ fn what_fits_a_block_or_a_cluster_takes_one_pass_and_no_scratch() {
 fn a_few_large_tiles_are_spread_over_the_card() {
     let count = |shape: [usize; 3]| passes(Transform::c2c(&shape).axes(&[1, 2]), Precision::F32).len();
     assert_eq!([[1, 32, 32], [1, 512, 256], [2, 256, 256], [64, 256, 256]].map(count), [1, 2, 2, 1]);
+}
+
+#[test]
+fn a_few_small_arrays_or_rows_take_one_launch_of_clusters() {
+    let random = &mut fastrand::Rng::with_seed(31);
+    let smooth = Vec::from_iter((10_240..=32_768).filter(|&len| 30_030_u128.pow(8).is_multiple_of(len as u128)));
+    let rows = (0..24).map(|_| vec![smooth[random.usize(..smooth.len())]]);
+    for shape in rows.chain([vec![36, 490], vec![200, 150], vec![20, 25, 36], vec![16_384]]) {
+        for new in [Transform::c2c, Transform::r2c, Transform::c2r] {
+            let transform = new(&[&[3], &shape[..]].concat()).axes(&Vec::from_iter(1..=shape.len()));
+            for transform in [transform.clone().in_place(), transform.clone().shift_output(), transform] {
+                let schedule = schedule(&Job::transform(transform.clone(), Precision::F32), 90, &[]);
+                assert_eq!((schedule.run().count(), schedule.scratch_len), (1, 0), "{transform}");
+            }
+        }
+    }
+    let blocks = |rows, len| {
+        Vec::from_iter(passes(Transform::c2c(&[rows, len]).axes(&[1]), Precision::F32).iter().map(|pass| pass.blocks))
+    };
+    assert!(blocks(1, 16_384)[0] > 2 && blocks(9, 16_384) == [9]);
+    assert_eq!([1, 9].map(|rows| blocks(rows, 1 << 17).len()), [2, 1]);
 }

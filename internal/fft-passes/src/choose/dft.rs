@@ -30,6 +30,7 @@ pub(super) enum Spare {
 pub(super) struct Request {
     pub axis: usize,
     pub len: usize,
+    pub lines: usize,
     pub real: bool,
     pub inverse: bool,
     /// Whether neighbouring lines are nearer than a line's items, at either end.
@@ -64,6 +65,7 @@ impl Dft {
 impl Request {
     pub fn new(lines: &Lines, inverse: bool, distances: Ends<&[usize]>) -> Self {
         let columns = distances.into_iter().any(|distances| lines.are_columns(distances));
-        Self { axis: lines.axis, len: lines.len(), real: lines.real, inverse, columns }
+        let count = lines.shape.iter().product::<usize>() / lines.len();
+        Self { axis: lines.axis, len: lines.len(), lines: count, real: lines.real, inverse, columns }
     }
 }

@@ -19,6 +19,11 @@ pub(super) fn best(machine: &Machine, request: SplitRequest) -> Vec<Split> {
     machine.splits.borrow_mut().entry(request).or_insert_with(|| search(machine, request)).clone()
 }
 
+/// The best split in two, where a length would rather have one pass.
+pub(super) fn in_two(machine: &Machine, request: SplitRequest) -> Option<Split> {
+    several(machine, request, None).into_iter().find(|split| split.sizes.len() == 2)
+}
+
 /// A split's name in a stored plan.
 pub(super) fn name(split: &Split) -> String {
     Vec::from_iter(split.sizes.iter().map(usize::to_string)).join(" × ")
@@ -55,6 +60,10 @@ struct Partial {
 }
 
 impl Partial {
+    fn new(len: usize) -> Self {
+        Self { sizes: [1; MAX_PASSES], passes: 0, rest: len, time: 0.0, penalty: 0.0 }
+    }
+
     fn then(mut self, pass: Timed) -> Self {
         self.sizes[self.passes] = pass.size;
         let penalty = self.penalty + pass.penalty;
@@ -70,18 +79,25 @@ impl Partial {
     }
 }
 
-fn search(machine: &Machine, SplitRequest { len, real, columns, ends_along }: SplitRequest) -> Vec<Split> {
+fn search(machine: &Machine, request: SplitRequest) -> Vec<Split> {
+    let SplitRequest { len, real, columns, .. } = request;
     if len == 1 {
         return vec![Split { sizes: vec![1], time: 1.0 }];
     }
+    let time = pass_time(machine, len, real, columns).filter(|_| machine.has_block(len, real));
+    match time.map(|time| Partial::new(len).then(Timed::new(len, time))) {
+        Some(whole) if whole.time <= 1.2 => vec![whole.split()],
+        whole => several(machine, request, whole),
+    }
+}
+
+/// The best of the splits into several passes, and of `whole`, which has one.
+fn several(machine: &Machine, request: SplitRequest, whole: Option<Partial>) -> Vec<Split> {
+    let SplitRequest { len, real, columns, ends_along } = request;
     let all_fit =
         |split: &Split| split.sizes.iter().enumerate().all(|(pass, &size)| machine.has_block(size, real && pass == 0));
-    let start = Partial { sizes: [1; MAX_PASSES], passes: 0, rest: len, time: 0.0, penalty: 0.0 };
-    let whole = pass_time(machine, len, real, columns).map(|time| start.then(Timed::new(len, time)));
-    let mut found = Vec::from_iter(whole.filter(|whole| all_fit(&whole.split())));
-    if let Some(whole) = found.first().filter(|whole| whole.time <= 1.2) {
-        return vec![whole.split()];
-    }
+    let start = Partial::new(len);
+    let mut found = Vec::from_iter(whole);
     let longest = if machine.precision == Precision::F64 { 1 << 17 } else { 1 << 18 };
     let divisors = Vec::from_iter((2..=len.min(longest)).filter(|&divisor| len.is_multiple_of(divisor)));
     let timed = |real, across| {
@@ -133,13 +149,16 @@ fn extended(partials: &[Partial], passes: &[Timed], most_rest: usize) -> Vec<Par
 fn pass_time(machine: &Machine, size: usize, real: bool, across: bool) -> Option<f64> {
     let footprint = machine.footprint(size, real);
     let item = machine.precision.complex_bytes();
-    let arithmetic = if footprint > size { 1.6 + footprint as f64 / 16384.0 } else { 0.0 };
+    let arithmetic = if footprint > size { 0.6 + footprint as f64 / 16384.0 } else { 0.0 };
     // The bytes of neighbouring columns that a block holds. They come first, since `exec_for` is slow for long lines.
     let width =
         Some((machine.block_points() / footprint * item) >> u32::from(real)).filter(|&bytes| bytes > 0 || !across)?;
     let memory = match exec_for(size, machine.precision, real, machine.hardware.has_clusters() && !across)? {
         Exec::Cluster => 1.0 + (footprint * item) as f64 / (5 << 19) as f64,
-        _ if !across => (footprint * item * 17 / 16 <= machine.hardware.shared_bytes).then_some(1.0)?,
+        _ if !across && footprint * item * 17 / 16 > machine.hardware.shared_bytes => return None,
+        // The values leave so few registers that they spill, and a cluster's tile is faster.
+        _ if !across && footprint * item > (if real { 180 } else { 188 }) << 10 => 2.6,
+        _ if !across => 1.0,
         _ => match width {
             256.. => 1.03,
             128.. => 1.08,
@@ -149,7 +168,7 @@ fn pass_time(machine: &Machine, size: usize, real: bool, across: bool) -> Option
             _ => 4.0,
         },
     };
-    Some(memory.max(arithmetic))
+    Some(memory + arithmetic)
 }
 
 /// Lengths from `least` up that are quick to transform, for a convolution to be padded to.

@@ -4,16 +4,21 @@
 //! real signal the first pass is real, so the others have half the lines; its inverse takes the same passes backwards.
 //! Where the spectrum is real or imaginary, half of the last digit's values give the rest, and only those are computed.
 
+use fft_codegen::is_direct;
+
 use crate::choose::dft::{Dft, Request, Spare, Way};
 use crate::choose::draft::Draft;
-use crate::choose::machine::{Machine, Split, SplitRequest};
+use crate::choose::machine::{BRIEF_TILE_BYTES, Machine, Split, SplitRequest};
 use crate::choose::splits;
 use crate::describe::ends::Ends;
 use crate::ir::kernel::Buffer;
 use crate::schedule::port::{Combine, Map, Reordering, Step};
 use crate::schedule::{Lines, Operation};
 
-pub(super) fn ways(machine: &Machine, Request { len, real, inverse, columns, .. }: Request) -> Vec<Way> {
+/// A shorter row is done as soon by one block.
+const SHARED_ROW_BYTES: usize = 40 << 10;
+
+pub(super) fn ways(machine: &Machine, Request { len, lines, real, inverse, columns, .. }: Request) -> Vec<Way> {
     let way = |split: Split| Way {
         name: splits::name(&split),
         time: split.time,
@@ -27,7 +32,26 @@ pub(super) fn ways(machine: &Machine, Request { len, real, inverse, columns, .. 
             Ok(())
         }),
     };
-    splits::best(machine, SplitRequest { len, real, columns, ends_along: false }).into_iter().map(way).collect()
+    let request = SplitRequest { len, real, columns, ends_along: false };
+    let mut splits = splits::best(machine, request);
+    if let Some(whole) = splits.first().filter(|split| split.sizes.len() == 1)
+        && machine.has_few(lines)
+        && gains_from_more_blocks(machine, request)
+        && let Some(split) = splits::in_two(machine, request)
+    {
+        let time = whole.time;
+        splits.retain(|other| other.sizes != split.sizes);
+        splits.insert(0, Split { time, ..split });
+    }
+    splits.into_iter().map(way).collect()
+}
+
+/// Whether one of a few rows is done sooner in two digits: as a tile that a whole cluster shares, or by all of the card in
+/// two launches.
+fn gains_from_more_blocks(machine: &Machine, SplitRequest { len, real, columns, .. }: SplitRequest) -> bool {
+    let bytes = (len * machine.precision.complex_bytes()) >> u32::from(real);
+    let suits = (SHARED_ROW_BYTES..=BRIEF_TILE_BYTES).contains(&bytes) || bytes > 2 * BRIEF_TILE_BYTES;
+    !columns && suits && is_direct(len, machine.precision)
 }
 
 /// Each digit's weight in the number of a sample.

@@ -40,7 +40,8 @@ pub(super) fn add(draft: &mut Draft, sweeps: &[Sweep]) -> Result<Option<usize>> 
         let Some(best) = teams.first() else { continue };
         let blocks = chain.tiles() * best.shape.cluster_blocks;
         let is_small = best.sharings.iter().all(|way| 4 * way.registers * best.threads <= SMALL_TILE_BYTES);
-        let is_likely = best.time < team::time_apart(machine, chain.sweeps) && (blocks >= BUSY_BLOCKS || is_small);
+        let is_likely = team::is_brief(machine, &chain)
+            || best.time < team::time_apart(machine, chain.sweeps) && (blocks >= BUSY_BLOCKS || is_small);
         let mut ways = Vec::from_iter((0..teams.len().min(KEPT)).map(Some));
         ways.insert(if is_likely { ways.len() } else { 0 }, None);
         let size = sweeps[0].lines.len();

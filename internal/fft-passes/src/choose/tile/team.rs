@@ -3,14 +3,12 @@
 use std::collections::HashSet;
 
 use fft_codegen::{ConfigBuilder, Sharing};
-use fft_target::hardware::{
-    MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS, SECTOR_BYTES, WARP_THREADS, resident_blocks, thread_registers,
-};
+use fft_target::hardware::{MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS, SECTOR_BYTES, WARP_THREADS, thread_registers};
 use fft_target::heuristics::SPARE_REGISTERS;
 
 use super::chain::Chain;
 use crate::choose::draft::Sweep;
-use crate::choose::machine::Machine;
+use crate::choose::machine::{BRIEF_TILE_BYTES, Machine};
 use crate::describe::ends::Ends;
 use crate::schedule::Operation;
 use crate::schedule::port::{Cut, Map, Step};
@@ -19,6 +17,12 @@ use crate::schedule::port::{Cut, Map, Step};
 const SMALL_BLOCK_BYTES: usize = 32 << 10;
 /// It takes no more of them than leaves the launch so many blocks.
 const BUSY_BLOCKS: usize = 256;
+/// A brief launch spreads each tile over a cluster's blocks, down to so many bytes in each.
+const BRIEF_BLOCK_BYTES: usize = 16 << 10;
+/// A block of so many threads takes twice as long as one warp.
+const CROWDING_THREADS: usize = 256;
+/// What a cluster's start and barriers cost, in instructions.
+const CLUSTER_LATENCY: f64 = 100.0;
 /// A value's write to shared memory and its read, in the instructions of fft-codegen's model.
 const HANDOVER: f64 = 18.0;
 /// What a phase costs a thread beside its values: its seat, its addresses and its barriers.
@@ -80,26 +84,46 @@ impl Team {
         let threads = Vec::from_iter(self.sharings.iter().map(|sharing| sharing.threads.to_string())).join(" then ");
         format!("{block_tiles} in {cluster_blocks} blocks, with {threads} threads a line")
     }
+
+    /// The instructions' time that a block takes on a multiprocessor of its own.
+    fn latency(&self) -> f64 {
+        let work: f64 = self.sharings.iter().map(|way| way.work).sum();
+        let crowding = 1.0 + self.threads as f64 / CROWDING_THREADS as f64;
+        work * crowding + if self.shape.cluster_blocks > 1 { CLUSTER_LATENCY } else { 0.0 }
+    }
+}
+
+/// The complex values of one tile.
+fn tile_values(chain: &Chain) -> usize {
+    let values: usize = chain.crossed(0).into_iter().map(|axis| chain.side(0, axis)).product();
+    let lines = &chain.sweeps[0].lines;
+    values * lines.len() / (1 + usize::from(lines.real))
+}
+
+/// Whether a launch has so little work that it takes as long as its slowest thread, and a second launch would cost more.
+pub(super) fn is_brief(machine: &Machine, chain: &Chain) -> bool {
+    machine.has_few(chain.tiles()) && tile_values(chain) * machine.precision.complex_bytes() <= BRIEF_TILE_BYTES
 }
 
 /// Those that may fit the card, fastest first.
 pub(super) fn ranked(machine: &Machine, chain: &Chain) -> Vec<Team> {
     let complex_bytes = machine.precision.complex_bytes();
     let alone = Shape { block_tiles: 1, cluster_blocks: 1 };
-    let lines = &chain.sweeps[0].lines;
-    let values = alone.lines(chain, 0, complex_bytes) * lines.len() / (1 + usize::from(lines.real));
+    let values = tile_values(chain);
     let bytes = values * complex_bytes;
     let most_blocks = if machine.hardware.has_clusters() { MAX_CLUSTER_BLOCKS } else { 1 };
     if bytes > most_blocks * machine.hardware.shared_bytes {
         return Vec::new();
     }
     let most_tiles = (SMALL_BLOCK_BYTES / bytes).min(chain.tiles() / BUSY_BLOCKS).max(1);
-    let most_blocks = most_blocks.min(bytes / SMALL_BLOCK_BYTES).max(1);
+    let is_brief = is_brief(machine, chain);
+    let most_blocks = most_blocks.min(bytes / if is_brief { BRIEF_BLOCK_BYTES } else { SMALL_BLOCK_BYTES }).max(1);
     let in_blocks = (0..=most_tiles.ilog2()).map(|bits| Shape { block_tiles: 1 << bits, ..alone });
     let in_clusters = (2..=most_blocks).map(|cluster_blocks| Shape { cluster_blocks, ..alone });
     let with_shape = |shape| Model::new(machine, chain, shape, values).teams();
     let mut teams = Vec::from_iter(in_blocks.chain(in_clusters).flat_map(with_shape));
-    teams.sort_by(|a, b| a.time.total_cmp(&b.time));
+    let cost = |team: &Team| if is_brief { team.latency() } else { team.time };
+    teams.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
     let mut seen = HashSet::new();
     teams.retain(|team| seen.insert(team.name()));
     teams
