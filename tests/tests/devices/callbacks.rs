@@ -117,16 +117,17 @@ fn each_run_in_slabs_has_its_own_arguments(device: &Device) {
 /// With the slabs whose name has this ending.
 fn run_in_slabs(device: &Device, ending: &str) {
     let rows = 5;
-    let in_slabs = |size: usize| {
+    let in_slabs = |size: usize, position: usize| {
         let transform = Transform::r2c(&[rows, size]).axes(&[1]);
-        let schedule = schedule_of(device, &transform, &[1; 32]);
+        let schedule = schedule_of(device, &transform, &[position; 32]);
         let (slabs, others) = schedule.decisions.split_last()?;
         let chosen = slabs.choice(slabs.options.iter().position(|option| option.ends_with(ending))?);
         let choices: Choices = others.iter().map(|decision| decision.choice(decision.picked)).chain([chosen]).collect();
         Some((size, transform, choices))
     };
     // A slab must fit the card's cache.
-    let (size, transform, choices) = (24_007..25_000).find_map(in_slabs).unwrap();
+    let (size, transform, choices) =
+        (24_007..25_000).find_map(|size| in_slabs(size, 0).or_else(|| in_slabs(size, 1))).unwrap();
     let plan: Plan<window::Callback, power::Callback> =
         Planner::new(device).choosing(choices).plan(&transform).unwrap();
     let samples = noise::<f32>(rows * size, 1);
