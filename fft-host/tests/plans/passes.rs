@@ -28,6 +28,21 @@ fn short_lines_move_whole_sectors_of_memory() {
     }
 }
 
+#[test]
+fn the_short_lines_of_many_small_tiles_are_staged() {
+    for (height, width) in [9, 14, 20, 27, 30].into_iter().flat_map(|height| [24, 36, 42].map(|width| (height, width)))
+    {
+        for transform in [Transform::c2c, Transform::r2c, Transform::c2r] {
+            let transform = transform(&[60_000, height, width]).axes(&[1, 2]);
+            let pass = &passes(transform.clone(), Precision::F32)[0];
+            let ends = [(0, pass.routes().input), (pass.phases.len() - 1, pass.routes().output)];
+            for (phase, route) in ends {
+                assert!(route != Route::Along || pass.block.transforms[phase].plan.row_threads >= 4, "{transform}");
+            }
+        }
+    }
+}
+
 /// Lengths about the limits of a block are the risk, so most are between 1000 and 40000.
 #[test]
 fn every_plan_fits_every_architecture() {

@@ -31,6 +31,8 @@ const PHASE: f64 = 40.0;
 const COPY: f64 = 160.0;
 /// A value's product with a root or a table's entry.
 const PRODUCT: f64 = 14.0;
+/// The slowdown of a pass in which each thread moves its own part of a sector.
+const SCATTERING: f64 = 2.0;
 /// The registers that a convolution takes for the loads of its tables.
 const FILTER_REGISTERS: usize = 16;
 
@@ -227,7 +229,19 @@ impl<'a> Model<'a> {
         let work = threads.next_multiple_of(WARP_THREADS) as f64 * sharings.iter().map(|way| way.work).sum::<f64>();
         let registers = sharings.iter().map(|way| way.registers).max()?;
         let time = work / self.values / COPY * self.slowdown(threads, registers, bytes) * self.of_crossing(&sharings);
+        let time = if self.scatters(threads, &sharings) { SCATTERING * time } else { time };
         Some(Team { shape: self.shape, threads, sharings, time })
+    }
+
+    /// Whether lines that should be staged cannot be, since the block has fewer threads than a line has items.
+    fn scatters(&self, threads: usize, sharings: &[Sharing]) -> bool {
+        let sweeps = self.chain.sweeps;
+        let last = sweeps.len() - 1;
+        let is_unstaged = |phase: usize| {
+            sharings[phase].threads * self.machine.precision.complex_bytes() < SECTOR_BYTES
+                && sweeps[phase].lines.len() > threads
+        };
+        is_unstaged(0) && !sweeps[0].on_columns().input || is_unstaged(last) && !sweeps[last].on_columns().output
     }
 
     /// With few blocks or warps on a multiprocessor, nothing computes while one waits.
