@@ -4,9 +4,10 @@ use bytemuck::Pod;
 
 use crate::Complex;
 use crate::array::Array;
-use crate::description::{Description, Shape};
+use crate::description::{Description, Sample, Shape};
 use crate::directions::{HasForward, HasInverse};
 use crate::lane::Lane;
+use crate::memory::{read_wide, write_wide};
 use crate::registers::{from_registers, to_registers};
 use crate::seat::Seat;
 use crate::shape::{below, item};
@@ -35,6 +36,52 @@ pub trait BlockFft: Description {
     #[inline(always)]
     fn registers(value: impl FnMut(usize) -> Complex<Self::Real>) -> Self::Registers {
         Array::build(value)
+    }
+
+    /// The thread's registers, from `rows` input rows that lie end to end at `start`. The block with `block_idx()[0]` b has
+    /// those from b · `FFTS_PER_BLOCK`, and a thread past the last gets zeros.
+    ///
+    /// # Safety
+    /// The rows are valid for reads, and `start` is a multiple of a complex value's size, as a buffer's start is.
+    ///
+    /// # Panics
+    /// If the block has other than `BLOCK_DIM` threads.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    unsafe fn load(thread: Thread, start: *const Self::InputItem, rows: usize) -> Self::Registers {
+        let Some((first, lane)) = first_item::<Self::InputShape>(thread, rows) else {
+            return Self::registers(|_| Complex::default());
+        };
+        let item = |slot| start.wrapping_add(first).wrapping_add(item::<Self::InputShape>(0, slot));
+        let is_held = |slot| below::<Self::InputShape>(Self::InputShape::LEN, lane, slot);
+        // SAFETY: the caller's duty, and a paired row has an even length.
+        Self::registers(|index| unsafe {
+            match Self::InputShape::PAIRED {
+                true if is_held(2 * index) => read_wide(item(2 * index).cast()),
+                false if is_held(index) => read_wide(item(index)).to_complex(),
+                _ => Complex::default(),
+            }
+        })
+    }
+
+    /// Writes the thread's registers to its row of `rows` output rows, which lie as [`Self::load`] has them.
+    ///
+    /// # Safety
+    /// As for [`Self::load`], and the rows are valid for writes.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+    unsafe fn store(thread: Thread, start: *mut Self::OutputItem, rows: usize, registers: Self::Registers) {
+        let Some((first, lane)) = first_item::<Self::OutputShape>(thread, rows) else { return };
+        let item = |slot| start.wrapping_add(first).wrapping_add(item::<Self::OutputShape>(0, slot));
+        let is_held = |slot| below::<Self::OutputShape>(Self::OutputShape::LEN, lane, slot);
+        // SAFETY: the caller's duty, and a paired row has an even length.
+        Self::Slots::<()>::build(|index| unsafe {
+            match Self::OutputShape::PAIRED {
+                true if is_held(2 * index) => write_wide(item(2 * index).cast(), registers[index]),
+                false if is_held(index) => write_wide(item(index), Sample::from_complex(registers[index])),
+                _ => {}
+            }
+        });
     }
 
     /// Transforms the block's rows in place. With `dir = both`, call [`Self::forward`] or [`Self::inverse`].
@@ -128,6 +175,15 @@ fn seat<K: Description, T>(thread: Thread, memory: Shared<T>, needed: usize) -> 
     assert!(bytes as usize >= needed, "the FFT needs {needed} bytes of shared memory, and was given {bytes}");
     // SAFETY: the block's size has been checked.
     unsafe { Seat::new::<K>(thread.index() as u32) }
+}
+
+/// Where the thread's first item lies among so many rows, and its lane, if it has a row.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+fn first_item<S: Shape>(thread: Thread, rows: usize) -> Option<(usize, u32)> {
+    let Seat { row, lane, seated, .. } = seat::<S::Of, u8>(thread, thread.shared_memory(), 0);
+    let row = thread.block_idx()[0] * S::Of::FFTS_PER_BLOCK + row as usize;
+    (seated && row < rows).then_some((row * S::LEN + item::<S>(lane, 0), lane))
 }
 
 #[inline(always)]

@@ -113,15 +113,27 @@ macro_rules! in_shared_memory {
 
         #[cfg(not(target_arch = "nvptx64"))]
         pub const CASES: &[crate::case::Case] = &[$($module::R2c::CASE, $module::C2r::CASE),*];
+
+        /// The same transforms between `load` and `store`.
+        #[cfg(not(target_arch = "nvptx64"))]
+        pub const LOADED_CASES: &[crate::case::Case] = &[$($module::R2c::LOADED, $module::C2r::LOADED),*];
     };
     (@kernel $name:ident $fft:ident $input:ty => $output:ty, $($options:tt)*) => {
         #[fft_kernel($($options)*)]
         pub struct $fft;
 
         #[gpu_kernel]
-        pub unsafe fn $name(thread: Thread, x: &[$input], y: *mut $output) {
+        pub unsafe fn $name(thread: Thread, x: &[$input], y: *mut $output, is_loaded: bool) {
+            let rows = x.len() / $fft::INPUT_LEN;
             // SAFETY: the caller's duty.
-            unsafe { through_shared::<$fft>(thread, x, y) }
+            unsafe {
+                if !is_loaded {
+                    return through_shared::<$fft>(thread, x, y);
+                }
+                let mut registers = $fft::load(thread, x.as_ptr(), rows);
+                $fft::execute(thread, &mut registers, thread.shared_memory());
+                $fft::store(thread, y, rows, registers);
+            }
         }
 
         #[cfg(not(target_arch = "nvptx64"))]
@@ -133,14 +145,18 @@ macro_rules! in_shared_memory {
                 size: Self::SIZE,
                 ffts_per_block: Self::FFTS_PER_BLOCK,
                 info: &$name::INFO,
-                launch: |device, input, len| {
-                    let blocks = len / Self::OUTPUT_LEN / Self::FFTS_PER_BLOCK;
-                    let shape = fft_kernel::LaunchShape::new([blocks], [Self::BLOCK_DIM]);
-                    let shape = shape.with_shared_bytes(16 + Self::SHARED_ROWS_BYTES);
-                    // SAFETY: the blocks lie within the buffers.
-                    crate::case::guarded(device, input, len, |x, y| unsafe { $name::launch(device, shape, x, y) })
-                },
+                launch: |device, input, len| Self::launch(device, input, len, false),
             };
+            pub const LOADED: crate::case::Case =
+                crate::case::Case { launch: |device, input, len| Self::launch(device, input, len, true), ..Self::CASE };
+
+            fn launch(device: &fft_kernel::Device, input: &[Complex<f64>], len: usize, is_loaded: bool) -> Vec<Complex<f64>> {
+                let blocks = (len / Self::OUTPUT_LEN).div_ceil(Self::FFTS_PER_BLOCK);
+                let shape = fft_kernel::LaunchShape::new([blocks], [Self::BLOCK_DIM]);
+                let shape = shape.with_shared_bytes(16 + Self::SHARED_ROWS_BYTES);
+                // SAFETY: the blocks lie within the buffers, or the kernel counts its rows.
+                crate::case::guarded(device, input, len, |x, y| unsafe { $name::launch(device, shape, x, y, is_loaded) })
+            }
         }
     };
 }
@@ -152,6 +168,7 @@ in_shared_memory! {
     packed_normal(size = 64, layout = packed, real_mode = normal)
     full_folded(size = 128, layout = full)
     full_normal(size = 128, layout = full, real_mode = normal)
+    odd(size = 105, ffts_per_block = 3)
 }
 
 #[fft_kernel(size = 16, dir = forward, exec = thread)]

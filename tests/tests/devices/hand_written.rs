@@ -16,6 +16,13 @@ pub fn register(suite: &mut Suite) {
             crate::transforms::random_rows_agree_with_the_oracle(case, rows, device);
         });
     }
+    for case in LOADED_CASES {
+        // The last block has one row.
+        let rows = steady_rows(case.size).next_multiple_of(case.ffts_per_block) + 1;
+        suite.add(On::Both, &format!("hand_written::loaded::{:?}::{}", case.transform, case.name()), move |device| {
+            crate::transforms::random_rows_agree_with_the_oracle(case, rows, device);
+        });
+    }
     add! { suite, Both:
         two_descriptions_share_a_kernel_and_a_scratch_area,
         a_description_goes_both_ways,
