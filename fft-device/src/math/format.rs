@@ -91,7 +91,9 @@ macro_rules! formats {
 
             #[inline(always)]
             fn with_sign_of(self, other: Self) -> Self {
-                self.copysign(other)
+                // Rust-CUDA's libNVVM refuses `copysign` before CUDA 13.
+                let sign = Self::to_bits(-0.0);
+                Self::from_bits(self.to_bits() & !sign | other.to_bits() & sign)
             }
 
             #[inline(always)]

@@ -2,6 +2,7 @@
 
 use half::f16;
 
+use super::format::Format;
 use super::{circular, exponential, inverse};
 use crate::number::cast;
 use crate::sealed::Sealed;
@@ -91,21 +92,21 @@ real_math! {
     /// The nearest whole number that is not less.
     fn ceil(x) { -Float::round_down(-x) }
     /// The whole part.
-    fn trunc(x) { Float::round_down(x.abs()).copysign(x) }
+    fn trunc(x) { Float::round_down(x.abs()).with_sign_of(x) }
     /// The nearest whole number, away from zero at a tie.
-    fn round(x) { Float::round_down(x.abs() + Self::next_down(0.5)).copysign(x) }
+    fn round(x) { Float::round_down(x.abs() + Self::next_down(0.5)).with_sign_of(x) }
     /// The nearest whole number, and the even one at a tie.
     fn round_ties_even(x) {
         // A number of this size has no room for a fraction.
         let step = 1.0 / Self::EPSILON;
-        if x.abs() < step { (x.abs() + step - step).copysign(x) } else { x }
+        if x.abs() < step { (x.abs() + step - step).with_sign_of(x) } else { x }
     }
     /// What x has beyond its whole part.
     fn fract(x) { x - RealMath::trunc(x) }
     /// The whole number n for which x − n · `divisor` is the `rem_euclid`.
     fn div_euclid(x, divisor: Self as R) {
         let quotient = RealMath::trunc(x / divisor);
-        if x % divisor < 0.0 { quotient - divisor.signum() } else { quotient }
+        if x % divisor < 0.0 { quotient - RealMath::signum(divisor) } else { quotient }
     }
     /// The remainder that is not negative.
     fn rem_euclid(x, divisor: Self as R) {
@@ -115,9 +116,9 @@ real_math! {
     /// The magnitude.
     fn abs(x) { x.abs() }
     /// 1 with the sign of x, or NaN.
-    fn signum(x) { x.signum() }
+    fn signum(x) { if x.is_nan() { Self::NAN } else { Self::with_sign_of(1.0, x) } }
     /// x with the sign of `sign`.
-    fn copysign(x, sign: Self as R) { x.copysign(sign) }
+    fn copysign(x, sign: Self as R) { x.with_sign_of(sign) }
     /// 1 / x.
     fn recip(x) { x.recip() }
     /// The lesser number, or the one that is not NaN.
