@@ -27,6 +27,7 @@ const KERNEL_FLAGS: &[&str] = &[
     "-Cllvm-args=-force-attribute=convergent",
     // For the generated entries.
     "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",
+    "--cfg=fft_kernel_build",
     // A dependency that is also a `cdylib` would be linked, to no purpose, by a linker that no toolchain has.
     "-Clinker=true",
     "--cap-lints=warn",

@@ -6,7 +6,10 @@
 #![no_std]
 #![cfg_attr(fft_kernel_intrinsics, feature(link_llvm_intrinsics), allow(internal_features))]
 #![cfg_attr(fft_kernel_intrinsics = "unadjusted", feature(abi_unadjusted))]
-#![cfg_attr(all(target_arch = "nvptx64", feature = "cuda_std"), feature(asm_experimental_arch))]
+#![cfg_attr(all(target_arch = "nvptx64", not(fft_kernel_build)), feature(asm_experimental_arch))]
+
+#[cfg(all(target_arch = "nvptx64", not(fft_kernel_build), not(feature = "cuda_std")))]
+compile_error!("in a crate that Rust-CUDA compiles, fft-kernel needs `features = [\"cuda_std\"]`");
 
 #[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
@@ -95,7 +98,7 @@ pub mod internal {
     pub use crate::array::{Array, resize};
     pub use crate::callback::{Words, call_back};
     pub use crate::closure::BodyState;
-    #[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
+    #[cfg(target_arch = "nvptx64")]
     pub use crate::target::callback_ptx::spliced;
     pub mod crossing {
         pub use crate::crossing::*;

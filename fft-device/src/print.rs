@@ -17,6 +17,7 @@ const CUT: &str = "...";
 /// each item. With a hand-written kernel's `Thread`, each thread prints.
 ///
 /// Lines come in any order, and a card's only when the host next waits for it. A line is cut at 500 bytes.
+#[cfg(any(fft_kernel_build, not(target_arch = "nvptx64")))]
 #[macro_export]
 macro_rules! kernel_println {
     ($($format:literal $($arguments:tt)*)?) => {
@@ -24,6 +25,17 @@ macro_rules! kernel_println {
     };
     ($printer:expr, $($format:tt)+) => {
         $crate::internal::print($printer, ::core::format_args!($($format)+))
+    };
+}
+
+/// Rust-CUDA's compiler turns this macro's printing into a trap.
+#[cfg(all(target_arch = "nvptx64", not(fft_kernel_build)))]
+#[macro_export]
+macro_rules! kernel_println {
+    ($($arguments:tt)*) => {
+        ::core::compile_error!(
+            "`kernel_println!` needs fft-build; in a kernel of Rust-CUDA's, use `cuda_std::println!`"
+        )
     };
 }
 

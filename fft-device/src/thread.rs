@@ -32,11 +32,17 @@ impl<'kernel> Thread<'kernel> {
         Self(thread, PhantomData)
     }
 
-    /// The calling thread, in a kernel that another tool compiles and launches. It exists only on the GPU.
-    #[cfg(any(target_arch = "nvptx64", check_cuda_std))]
+    /// The calling thread, in a `#[kernel]` of Rust-CUDA's. It needs the feature `cuda_std`.
+    ///
+    /// # Panics
+    /// On the host, for which such a kernel is only compiled.
+    #[cfg(all(feature = "cuda_std", not(fft_kernel_build)))]
     #[inline(always)]
     pub fn current() -> Self {
-        Self(target::Thread::current(), PhantomData)
+        #[cfg(target_arch = "nvptx64")]
+        return Self(target::Thread::current(), PhantomData);
+        #[cfg(not(target_arch = "nvptx64"))]
+        panic!("`Thread::current` is for a GPU; a `#[gpu_kernel]` takes its `Thread`, and runs on the CPU device too")
     }
 
     coordinates! {

@@ -1,6 +1,6 @@
 //! Prints what kernels and callbacks have alike: the GPU's entry, the list of its parameters, and their `KernelInfo`.
 
-use fft_ptx::handoff::Marker;
+use fft_ptx::handoff::{GPU_BUILD_VARIABLE, Marker};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -49,6 +49,10 @@ pub fn launcher_module(items: TokenStream) -> TokenStream {
 pub fn print(name: &Ident, marker: &Marker, plain: &[Plain], body: TokenStream) -> TokenStream {
     let (names, types): (Vec<_>, Vec<_>) = plain.iter().map(|plain| (&plain.name, &plain.ty)).unzip();
     let declared = declared(name, marker, plain);
+    // Rust-CUDA compiles for the same target, and could do nothing with an entry.
+    if std::env::var_os(GPU_BUILD_VARIABLE).is_none() {
+        return declared;
+    }
     let marker = marker.to_string();
     quote! {
         #declared

@@ -11,6 +11,9 @@ use crate::tools::{cargo_with_rust_src, ptxas, python_linters};
 /// Rust files that belong to no target, so that `cargo fmt` does not find them.
 const LOOSE_SOURCES: [&str; 2] = ["tests/fixtures", "ui-tests/cases"];
 
+/// The release profile, so that the tests reuse the macros and the build scripts' work.
+const CLIPPY: [&str; 3] = ["clippy", "--locked", "--release"];
+
 pub fn all() -> Result<()> {
     format()?;
     lint()?;
@@ -31,32 +34,37 @@ fn format() -> Result<()> {
 }
 
 fn lint() -> Result<()> {
-    // The release profile, so that the tests reuse the macros and the build scripts' work.
-    let clippy = ["clippy", "--locked", "--release"];
-    shell::run(cargo_with_rust_src()?.args(clippy).args(["--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
+    shell::run(cargo_with_rust_src()?.args(CLIPPY).args(["--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
 
     // That run has built kernels, and fft-build has left the flags that it used.
     let flags = fs::read_to_string(target_dir().join("fft-kernel-gpu/rustflags")).context("no GPU code was built")?;
     let flags: Vec<&str> = flags.lines().filter(|flag| !flag.starts_with("--cap-lints")).collect();
+    lint_for_the_gpu(&flags, &[])?;
+    // As Rust-CUDA's compiler sees it, without what only fft-build passes.
+    let is_own = |flag: &&str| flag.starts_with("--cfg=fft_kernel") || flag.starts_with("-Zcrate-attr");
+    lint_for_the_gpu(&Vec::from_iter(flags.into_iter().filter(|flag| !is_own(flag))), &["--features", "cuda_std"])
+}
+
+fn lint_for_the_gpu(flags: &[&str], features: &[&str]) -> Result<()> {
     let mut gpu = shell::cargo();
-    gpu.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).args(clippy);
+    gpu.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).args(CLIPPY).args(features);
     gpu.args(["--package", "fft-device", "--target", "nvptx64-nvidia-cuda", "--target-dir"])
         .arg(target_dir().join("gpu-lint"));
     shell::run(gpu.args(["--", "--deny", "warnings", "--allow", "unused-features"]))
 }
 
-/// The code that no test builds: it needs a CUDA toolkit to link, or Rust-CUDA's compiler.
+/// The code that no test builds: it needs a CUDA toolkit to link, or is for Rust-CUDA's kernels.
 fn lint_features() -> Result<()> {
     // cust's build script only looks for this folder, and clippy links nothing.
     let toolkit = target_dir().join("tools/no-cuda");
     fs::create_dir_all(toolkit.join("lib64"))?;
     let mut cust = cargo_with_rust_src()?;
-    cust.env("CUDA_LIBRARY_PATH", toolkit).args(["clippy", "--locked", "--release", "--package", "fft-examples"]);
+    cust.env("CUDA_LIBRARY_PATH", toolkit).args(CLIPPY).args(["--package", "fft-examples"]);
     shell::run(cust.args(["--features", "cust", "--example", "cust", "--", "--deny", "warnings"]))?;
 
     let mut cuda_std = shell::cargo();
-    cuda_std.args(["clippy", "--locked", "--release", "--package", "fft-device", "--features", "cuda_std"]);
-    shell::run(cuda_std.args(["--", "--deny", "warnings", "--cfg", "check_cuda_std"]))
+    cuda_std.args(CLIPPY).args(["--package", "fft-device", "--features", "cuda_std"]);
+    shell::run(cuda_std.args(["--", "--deny", "warnings"]))
 }
 
 fn lint_python() -> Result<()> {

@@ -1,34 +1,33 @@
 //! The one way to the hardware: thread numbers, barriers, shared memory and fused arithmetic.
 //!
-//! Each target is one file that defines the same names. `--cfg check_cuda_std` selects Rust-CUDA's on the host,
-//! where it can be type-checked but not run.
+//! Each target is one file that defines the same names. The GPU's is inline PTX, which both rustc's NVPTX back end and
+//! Rust-CUDA's compile. Only fft-build sets the cfg `fft_kernel_build`.
 
-#[cfg_attr(all(not(target_arch = "nvptx64"), not(check_cuda_std)), path = "cpu.rs")]
-#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "nvptx.rs")]
-#[cfg_attr(any(all(target_arch = "nvptx64", feature = "cuda_std"), check_cuda_std), path = "cuda_std.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "cpu.rs")]
+#[cfg_attr(target_arch = "nvptx64", path = "nvptx.rs")]
 mod current;
 
-#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "halves_ptx.rs")]
-#[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "halves_portable.rs")]
+#[cfg_attr(target_arch = "nvptx64", path = "halves_ptx.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "halves_portable.rs")]
 mod halves;
 
-#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "approximate_ptx.rs")]
-#[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "approximate_portable.rs")]
+#[cfg_attr(target_arch = "nvptx64", path = "approximate_ptx.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "approximate_portable.rs")]
 pub(crate) mod approximate;
 
-#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "tensor_ptx.rs")]
-#[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "tensor_portable.rs")]
+#[cfg_attr(target_arch = "nvptx64", path = "tensor_ptx.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "tensor_portable.rs")]
 pub(crate) mod tensor;
 
-#[cfg_attr(all(target_arch = "nvptx64", not(feature = "cuda_std")), path = "warp_ptx.rs")]
-#[cfg_attr(not(all(target_arch = "nvptx64", not(feature = "cuda_std"))), path = "warp_portable.rs")]
+#[cfg_attr(target_arch = "nvptx64", path = "warp_ptx.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "warp_portable.rs")]
 pub(crate) mod warp;
 
-#[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
+#[cfg(target_arch = "nvptx64")]
 pub mod callback_ptx;
-#[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
+#[cfg(target_arch = "nvptx64")]
 mod intrinsics;
-#[cfg(all(target_arch = "nvptx64", not(feature = "cuda_std")))]
+#[cfg(fft_kernel_build)]
 mod runtime_ptx;
 
 /// The larger and the smaller of two numbers as a GPU's instructions give them, for which −0 is below 0.

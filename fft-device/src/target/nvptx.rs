@@ -1,4 +1,4 @@
-//! NVIDIA GPUs, through rustc's NVPTX back end.
+//! NVIDIA GPUs, through rustc's NVPTX back end or Rust-CUDA's.
 
 use core::arch::{asm, global_asm};
 use core::ffi::{CStr, c_char};
