@@ -342,7 +342,8 @@ macro_rules! float {
         impl Float for $real {
             #[inline(always)]
             fn fused(a: Self, b: Self, c: Self) -> Self {
-                a.mul_add(b, c)
+                // MinGW's library does not round it once.
+                if cfg!(all(windows, target_env = "gnu")) { libm::Libm::<$real>::fma(a, b, c) } else { a.mul_add(b, c) }
             }
 
             #[inline(always)]

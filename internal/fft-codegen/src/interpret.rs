@@ -119,9 +119,9 @@ fn apply(function: &Function, sets: &Registers, lane: usize, precision: Precisio
             (Node::Add([a, b]), _) => round(precision, value(a) + value(b)),
             (Node::Mul([a, b]), _) => round(precision, value(a) * value(b)),
             (Node::Fma([a, b, c]), Precision::F32) => {
-                (value(a) as f32).mul_add(value(b) as f32, value(c) as f32).into()
+                libm::fmaf(value(a) as f32, value(b) as f32, value(c) as f32).into()
             }
-            (Node::Fma([a, b, c]), _) => round(precision, value(a).mul_add(value(b), value(c))),
+            (Node::Fma([a, b, c]), _) => round(precision, libm::fma(value(a), value(b), value(c))),
             (Node::IfBelow(limit, [low, high]), _) => value(if lane < limit { low } else { high }),
         };
         nodes.push(result);

@@ -5,6 +5,8 @@
 use std::ops::{Add, Div, Mul, Neg};
 use std::sync::LazyLock;
 
+use libm::fma;
+
 /// 1 / (n · (n − 1)), from n = 2: what takes a term of the series to the next.
 static RATIOS: LazyLock<[Wide; 26]> =
     LazyLock::new(|| std::array::from_fn(|n| Wide::from(1) / Wide::from((n * n - n).max(1) as i64)));
@@ -18,8 +20,8 @@ pub fn root(numerator: usize, denominator: usize) -> [f64; 2] {
 pub fn reciprocal_root(x: f64) -> f64 {
     let rough = x.sqrt().recip();
     let square = rough * rough;
-    let shortfall = (-x).mul_add(square, 1.0) - x * rough.mul_add(rough, -square);
-    rough.mul_add(shortfall / 2.0, rough)
+    let shortfall = fma(-x, square, 1.0) - x * fma(rough, rough, -square);
+    fma(rough, shortfall / 2.0, rough)
 }
 
 /// The root exp(−2πi · numerator / denominator): a clockwise turn by a fraction of the circle.
@@ -123,7 +125,7 @@ impl Mul for Wide {
     type Output = Self;
     fn mul(self, other: Self) -> Self {
         let high = self.high * other.high;
-        Self::sum(high, self.high.mul_add(other.high, -high) + self.high * other.low + self.low * other.high)
+        Self::sum(high, fma(self.high, other.high, -high) + self.high * other.low + self.low * other.high)
     }
 }
 

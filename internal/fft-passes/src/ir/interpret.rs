@@ -126,10 +126,10 @@ impl<'a> Interpreter<'a> {
             (Action::Negate, _) => fill(results, |t| (-real(a[t])).to_bits()),
             (Action::Add, true) => fill(results, |t| wide(narrow(a[t]) + narrow(b[t]))),
             (Action::Multiply, true) => fill(results, |t| wide(narrow(a[t]) * narrow(b[t]))),
-            (Action::Fma, true) => fill(results, |t| wide(narrow(a[t]).mul_add(narrow(b[t]), narrow(c[t])))),
+            (Action::Fma, true) => fill(results, |t| wide(libm::fmaf(narrow(a[t]), narrow(b[t]), narrow(c[t])))),
             (Action::Add, false) => fill(results, |t| (real(a[t]) + real(b[t])).to_bits()),
             (Action::Multiply, false) => fill(results, |t| (real(a[t]) * real(b[t])).to_bits()),
-            (Action::Fma, false) => fill(results, |t| real(a[t]).mul_add(real(b[t]), real(c[t])).to_bits()),
+            (Action::Fma, false) => fill(results, |t| libm::fma(real(a[t]), real(b[t]), real(c[t])).to_bits()),
             (other, _) => unreachable!("{other:?} gives no real"),
         }
     }
