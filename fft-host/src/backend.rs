@@ -51,14 +51,17 @@ impl Backend {
             (None, _) => None,
             (Some(layout), _) if layout.size() == 0 => Some(std::ptr::without_provenance_mut(layout.align())),
             (Some(layout), Self::Cpu(_)) => cpu::memory::allocate(layout),
+            // Asked for too much of the host's memory, the system would end some process.
+            (Some(layout), Self::Cuda(gpu)) if gpu.card.is_integrated && !cpu::memory::may_hold(layout.size()) => None,
             (Some(layout), Self::Cuda(gpu)) => gpu.allocate(layout.size())?,
         };
         if let Some(allocated) = address.zip(layout) {
             return Ok(allocated);
         }
         let free = match self {
-            Self::Cpu(_) => cpu::memory::available(),
-            Self::Cuda(gpu) => gpu.free_bytes()?,
+            // On an integrated card, the driver does not count what the system's caches would give up.
+            Self::Cuda(gpu) if !gpu.card.is_integrated => gpu.free_bytes()?,
+            _ => cpu::memory::available(),
         };
         let needed = len as u128 * size_of::<T>() as u128;
         Err(Error::new(ErrorKind::OutOfMemory, format!("it needs {needed} bytes, and {self} has {free} free")))

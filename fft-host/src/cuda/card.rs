@@ -11,6 +11,8 @@ pub(crate) struct Card {
     pub ordinal: usize,
     pub name: String,
     pub multiprocessors: usize,
+    /// Whether its memory is the host's, as on a Jetson.
+    pub is_integrated: bool,
     pub limits: Limits,
 }
 
@@ -38,7 +40,7 @@ mod tests {
     fn card(name: &str, sm: usize) -> Card {
         let mut limits = Limits::OF_CPU;
         limits.hardware.sm = sm;
-        Card { ordinal: 0, name: name.into(), multiprocessors: 1, limits }
+        Card { ordinal: 0, name: name.into(), multiprocessors: 1, is_integrated: false, limits }
     }
 
     #[test]

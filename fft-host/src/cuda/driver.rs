@@ -13,6 +13,8 @@ use crate::error::{Error, ErrorKind};
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 const OLDEST_VERSION: c_int = 12_000;
+const WATCHDOG: &str = "the system ends a kernel that keeps a display's card busy for some seconds, and the process cannot use \
+                        the card again; launch fewer rows at a time, or use a card that has no display";
 
 /// A context, a stream or any other object of the driver's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +43,7 @@ impl Code {
     const STUB_LIBRARY: Self = Self(34);
     const NO_DEVICE: Self = Self(100);
     pub const NOT_READY: Self = Self(600);
+    const LAUNCH_TIMEOUT: Self = Self(702);
 
     fn check(status: c_uint) -> Called {
         if status == 0 { Ok(()) } else { Err(Self(status)) }
@@ -60,6 +63,9 @@ impl From<Code> for Error {
     fn from(code: Code) -> Self {
         let kind = if code == Code::OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
         match code.text(cuGetErrorString).zip(code.text(cuGetErrorName)) {
+            Some((text, name)) if code == Code::LAUNCH_TIMEOUT => {
+                Self::new(kind, format!("{text} ({name}): {WATCHDOG}"))
+            }
             Some((text, name)) => Self::new(kind, format!("{text} ({name})")),
             None => Self::new(kind, format!("the driver gave the error code {}", code.0)),
         }
@@ -104,7 +110,7 @@ pub(crate) fn card_count() -> Result<usize, Absent> {
 fn load() -> Result<Driver, Absent> {
     let incomplete = |name: &str| Absent::Broken(format!("the NVIDIA driver's {LIBRARY} lacks `{name}`"));
     // SAFETY: the driver's initialisers are trusted as any linked library's are.
-    let library = unsafe { Library::new(LIBRARY) }.map_err(|_| Absent::NotInstalled)?;
+    let library = unsafe { open_library() }.map_err(|_| Absent::NotInstalled)?;
     // The driver starts threads of its own, so it is never unloaded.
     let library: &Library = Box::leak(Box::new(library));
     // An old driver lacks some entry points, and its version is the better message.
@@ -123,6 +129,23 @@ fn load() -> Result<Driver, Absent> {
         Err(Code(code)) => format!("the NVIDIA driver does not start: it gave the error code {code}"),
     };
     Err(Absent::Broken(cause))
+}
+
+/// # Safety
+/// It runs the library's initialisers.
+unsafe fn open_library() -> Result<Library, libloading::Error> {
+    // Where there is no driver, Windows would else take a file of that name from the current folder.
+    #[cfg(windows)]
+    {
+        use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, Library};
+        // SAFETY: the caller's duty.
+        unsafe { Library::load_with_flags(LIBRARY, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS) }.map(Into::into)
+    }
+    #[cfg(not(windows))]
+    // SAFETY: the caller's duty.
+    unsafe {
+        Library::new(LIBRARY)
+    }
 }
 
 macro_rules! entry_points {
@@ -223,6 +246,7 @@ entry_points! {
 #[repr(C)]
 pub(super) enum CardAttribute {
     Multiprocessors = 16,
+    Integrated = 18,
     CacheBytes = 38,
     ArchitectureMajor = 75,
     ArchitectureMinor = 76,

@@ -100,6 +100,7 @@ impl Gpu {
             ordinal,
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
             multiprocessors: attribute(Multiprocessors)?,
+            is_integrated: attribute(Integrated)? != 0,
             limits: Limits {
                 hardware: Hardware {
                     sm: 10 * attribute(ArchitectureMajor)? + attribute(ArchitectureMinor)?,

@@ -76,6 +76,23 @@ fn an_unknown_error_code_is_an_error() {
 }
 
 #[test]
+fn a_kernel_that_the_watchdog_ends_gets_the_cause_and_the_fix() {
+    with_driver("watchdog", None, || {
+        let error = Device::cuda(0).unwrap().synchronize().unwrap_err().to_string();
+        assert!(error.contains("a display's card") && error.contains("launch fewer rows"), "{error}");
+    });
+}
+
+/// The stand-in would grant it, and says that 1 GiB is free.
+#[test]
+fn an_integrated_card_has_no_more_memory_than_the_host() {
+    with_driver("integrated", None, || {
+        let error = Device::cuda(0).unwrap().zeros::<u8>(1 << 46).err().unwrap();
+        assert!(error.kind() == ErrorKind::OutOfMemory && !error.to_string().contains("1073741824"), "{error}");
+    });
+}
+
+#[test]
 fn the_threads_own_context_stays_current() {
     with_driver("none", None, || {
         // SAFETY: it is the stand-in, whose functions have these types.

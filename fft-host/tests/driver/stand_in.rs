@@ -29,8 +29,8 @@ fn in_context() -> u32 {
     if (FIRST_CONTEXT..FIRST_CONTEXT + 2).contains(&current()) { 0 } else { INVALID_CONTEXT }
 }
 
-unsafe extern "C" {
-    fn aligned_alloc(align: usize, bytes: usize) -> *mut u8;
+fn allocate(bytes: usize) -> *mut u8 {
+    unsafe { std::alloc::alloc(std::alloc::Layout::from_size_align(bytes, 256).unwrap()) }
 }
 
 macro_rules! export {
@@ -65,6 +65,7 @@ export! {
     cuDeviceGetAttribute(value: &mut i32, attribute: u32) {
         *value = match attribute {
             16 => 132,
+            18 => has("integrated").into(),
             38 => 50 << 20,
             75 => 9,
             97 => 227 << 10,
@@ -79,11 +80,11 @@ export! {
     cuCtxGetCurrent(context: &mut usize) { *context = current() } => 0;
     cuCtxPushCurrent_v2(context: usize) { CONTEXTS.with_borrow_mut(|stack| stack.push(context)) } => 0;
     cuCtxPopCurrent_v2(context: &mut usize) { *context = CONTEXTS.with_borrow_mut(Vec::pop).unwrap() } => 0;
-    cuCtxSynchronize() {} => in_context() + fails_with("new code", 4242);
+    cuCtxSynchronize() {} => in_context() + fails_with("new code", 4242) + fails_with("watchdog", 702);
 
-    cuMemGetInfo_v2(free: &mut usize, total: &mut usize) { [*free, *total] = [1 << 30; 2] } => in_context();
-    cuMemAlloc_v2(address: &mut *mut u8, bytes: usize) { *address = aligned_alloc(256, bytes) } => in_context();
-    cuMemHostAlloc(address: &mut *mut u8, bytes: usize) { *address = aligned_alloc(256, bytes) } => in_context();
+    cuMemGetInfo_v2(free: &mut usize, total: &mut usize) { [*free, *total] = [1 << 30, if has("integrated") { 1 << 50 } else { 1 << 30 }] } => in_context();
+    cuMemAlloc_v2(address: &mut *mut u8, bytes: usize) { *address = allocate(bytes) } => in_context();
+    cuMemHostAlloc(address: &mut *mut u8, bytes: usize) { *address = allocate(bytes) } => in_context();
     cuMemHostGetDevicePointer_v2(on_card: &mut usize, address: usize) { *on_card = address } => in_context();
     cuMemsetD8Async(to: *mut u8, byte: u8, bytes: usize) { to.write_bytes(byte, bytes) } => in_context();
     cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { to.copy_from(from, bytes) } => in_context();
