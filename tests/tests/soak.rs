@@ -13,7 +13,7 @@ use fft_tests::kernels::pitfalls::in_place;
 const THREADS: u64 = 4;
 const ROW: usize = 512;
 /// It has a prime factor that no block holds, so the plan has several passes and scratch.
-const PLAN_LEN: usize = 16411;
+const PLAN_LEN: usize = 32771;
 const WARM_UP: Duration = Duration::from_secs(1);
 
 /// The heap, the resident memory and the card's memory may grow by this much: caches settle, and pages are whole.
