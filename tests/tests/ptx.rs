@@ -467,7 +467,7 @@ fn persistent_kernels_assemble_with_at_most_slight_spills() {
         Job::transform(Transform::c2c(&[64, 1024, 1024]).axes(&[1, 2]), Precision::F32),
         Job::transform(Transform::r2c(&[256, 512, 512]).axes(&[1, 2]), Precision::F32),
         Job::transform(Transform::c2c(&[128, 1 << 18]).axes(&[1]), Precision::F64),
-        Job::transform(Transform::c2c(&[7, 16_411]).axes(&[1]), Precision::F32),
+        Job::transform(Transform::c2c(&[7, 32_771]).axes(&[1]), Precision::F32),
         Job::transform(Transform::dct(2, &[100, 600, 1000]).axes(&[1, 2]), Precision::F32),
         with_callbacks(Job::transform(Transform::c2c(&[64, 1 << 20]).axes(&[1]), Precision::F32)),
     ];

@@ -5,6 +5,7 @@ use fft_target::hardware::{WARP_THREADS, resident_blocks, thread_registers};
 use fft_target::heuristics::{SPARE_REGISTERS, TICKET_BYTES, persistent_seats};
 
 use super::machine::Machine;
+use crate::schedule::port::{Combine, Step};
 use crate::schedule::{Pass, Route};
 
 /// The values that a multiprocessor must have under way in each pass, where it holds several blocks. With fewer, separate launches
@@ -13,6 +14,9 @@ const SHARED_BUSY_BYTES: usize = 48 << 10;
 /// The same for the first pass and for the second, where it holds one block.
 const LEAST_BYTES: usize = 32 << 10;
 const BUSY_BYTES: usize = 96 << 10;
+
+/// The further registers of a thread that pairs and rotates the items of a DCT or a DST.
+const COSINE_REGISTERS: usize = 16;
 
 /// The block is that of the pass with the most threads. It seats as many of another pass's blocks as fit.
 #[derive(Clone, Copy)]
@@ -36,7 +40,8 @@ impl CommonBlock {
         }
 
         // The loop takes a few more registers than a pass. A second block is worth a tighter fit than a third.
-        let with = |others: usize| resident_blocks(threads, (data_registers + others).max(64));
+        let needed = data_registers + if passes.iter().any(|pass| is_cosine(pass)) { COSINE_REGISTERS } else { 0 };
+        let with = |others: usize| resident_blocks(threads, (needed + others).max(64));
         let by_registers = with(SPARE_REGISTERS + 8).max(with(SPARE_REGISTERS).clamp(1, 2));
         let registers = thread_registers(threads, by_registers);
         let seats = |block: &BlockPlan| persistent_seats(whole_warps(block), block.shared_bytes, threads, card_bytes);
@@ -67,6 +72,12 @@ impl CommonBlock {
         block.threads = whole_warps(block);
         block.max_registers = Some(self.registers);
     }
+}
+
+fn is_cosine(pass: &Pass) -> bool {
+    let mut steps =
+        pass.phases.iter().flat_map(|phase| phase.ports.input.steps.iter().chain(&phase.ports.output.steps));
+    steps.any(|step| matches!(step, Step::Combine { how, .. } if !matches!(how, Combine::Mirror)))
 }
 
 fn whole_warps(block: &BlockPlan) -> usize {
