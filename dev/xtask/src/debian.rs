@@ -1,6 +1,5 @@
 //! The Rust of Debian unstable, which is newer than any other that a package registry has.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -26,10 +25,9 @@ pub fn newest_cargo() -> Result<Command> {
 /// scripts its `argv[0]`, which must therefore be the launcher.
 fn write_launcher(root: &Path, program: &str) -> Result<()> {
     let script = format!(
-        "#!/bin/sh\nroot=$(dirname \"$0\")\nlibraries=$root/usr/lib/$(uname -m)-linux-gnu\n\
+        "root=$(dirname \"$0\")\nlibraries=$root/usr/lib/$(uname -m)-linux-gnu\n\
          exec \"$libraries\"/ld-linux*.so.* --library-path \"$libraries\" --argv0 \"$0\" \
-         \"$root/usr/bin/{program}\" \"$@\"\n"
+         \"$root/usr/bin/{program}\" \"$@\""
     );
-    fs::write(root.join(program), script)?;
-    shell::run(Command::new("chmod").arg("+x").arg(root.join(program)))
+    shell::write_script(&root.join(program), &script)
 }

@@ -4,6 +4,7 @@ mod bundle;
 mod check;
 mod debian;
 mod peers;
+mod platforms;
 mod release;
 mod shell;
 mod tools;

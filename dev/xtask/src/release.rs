@@ -9,22 +9,23 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::debian;
+use crate::platforms::{self, Platform};
 use crate::shell::{self, root};
 use crate::tools::{self, cargo_with_rust_src};
 
 type Check = fn(&Yard) -> Result<()>;
 
-const CHECKS: [(&str, Check); 7] = [
+const CHECKS: [(&str, Check); 9] = [
     ("git", from_git),
     ("workspace", in_a_workspace),
     ("archives", from_archives),
     ("vendor", vendored_and_offline),
     ("install", the_command_installs),
-    ("platforms", other_platforms),
+    ("windows", |yard| on_another_platform(yard, &platforms::WINDOWS)),
+    ("aarch64", |yard| on_another_platform(yard, &platforms::AARCH64)),
+    ("msvc", type_checked_for_msvc),
     ("newest", with_the_newest_rust),
 ];
-
-const PLATFORMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-unknown-linux-gnu"];
 
 pub fn check(asked: &[&str]) -> Result<()> {
     let names = CHECKS.map(|(name, _)| name);
@@ -111,13 +112,17 @@ fn write(file: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     fs::write(file, contents).with_context(|| format!("cannot write {}", file.display()))
 }
 
-/// Without a card the program would run with no GPU code too, so it is searched for its PTX.
 fn builds_and_runs(cargo: &mut Command) -> Result<()> {
+    builds_and_runs_by(cargo, |program| Command::new(program))
+}
+
+/// Without a card the program would run with no GPU code too, so it is searched for its PTX.
+fn builds_and_runs_by(cargo: &mut Command, start: impl Fn(&Path) -> Command) -> Result<()> {
     let programs = shell::executables(cargo.args(["build", "--quiet"]), |target| target["name"] == "design")?;
     let (_, program) = programs.first().context("cargo built no program")?;
     let ptx = String::from_utf8_lossy(&fs::read(program)?).matches(".visible .entry").count();
     ensure!(ptx > 0, "the program holds no PTX");
-    let printed = shell::output(&mut Command::new(program))?;
+    let printed = shell::output(&mut start(program))?;
     ensure!(printed == "256\n", "the program printed {printed:?}");
     Ok(())
 }
@@ -190,19 +195,23 @@ fn the_command_installs(yard: &Yard) -> Result<()> {
     Ok(())
 }
 
-fn other_platforms(yard: &Yard) -> Result<()> {
+fn on_another_platform(yard: &Yard, platform: &Platform) -> Result<()> {
+    platform.check()?;
+    let mut cargo = platform.building(yard.cargo(&yard.project("platform", &yard.git_source(), "")?)?)?;
+    builds_and_runs_by(&mut cargo, |program| platform.emulated(program))
+}
+
+/// No registry has Microsoft's libraries, so nothing can be linked.
+fn type_checked_for_msvc(yard: &Yard) -> Result<()> {
     // The command's NPY reader depends on some assembly. A check links nothing, so an empty library will do.
-    let crates = published(yard)?;
     let archiver = yard.repository.with_file_name("archiver");
     write(&archiver, r#"for word; do case $word in *.a) : > "${word#-out:}" ;; esac; done"#)?;
-    PLATFORMS.into_iter().try_for_each(|platform| {
-        // Its rust-src stands in for the platform's `std`, which conda-forge does not have for each release.
-        let mut cargo = yard.in_project(tools::conda_forge_cargo()?, &yard.repository);
-        cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std");
-        cargo.env("TARGET_CC", "true").env("TARGET_AR", format!("sh {}", archiver.display()));
-        cargo.args(["check", "--quiet", "--locked", "--features", "fft-kernel/cudarc", "--target", platform]);
-        shell::run(cargo.args(crates.iter().flat_map(|[name, _]| ["--package", name])))
-    })
+    // Its rust-src stands in for the platform's `std`, which conda-forge does not have for each release.
+    let mut cargo = yard.in_project(tools::conda_forge_cargo()?, &yard.repository);
+    cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std");
+    cargo.env("TARGET_CC", "true").env("TARGET_AR", format!("sh {}", archiver.display()));
+    cargo.args(["check", "--quiet", "--locked", "--features=fft-kernel/cudarc", "--target=x86_64-pc-windows-msvc"]);
+    shell::run(cargo.args(published(yard)?.iter().flat_map(|[name, _]| ["--package", name])))
 }
 
 /// The examples too, since a new compiler may refuse any of the unstable features that their kernels need.

@@ -64,6 +64,11 @@ pub fn executables(cargo: &mut Command, wanted: impl Fn(&Value) -> bool) -> Resu
     Ok(messages.filter(|message| wanted(&message["target"])).filter_map(program).collect())
 }
 
+pub fn write_script(file: &Path, commands: &str) -> Result<()> {
+    std::fs::write(file, format!("#!/bin/sh\n{commands}\n"))?;
+    output(Command::new("chmod").arg("+x").arg(file)).map(drop)
+}
+
 pub fn is_installed(program: &str) -> bool {
     Command::new(program).arg("--version").output().is_ok_and(|output| output.status.success())
 }

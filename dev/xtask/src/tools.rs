@@ -22,7 +22,7 @@ const NVCC: [&str; 5] = [
     "nvidia-cuda-cccl==13.0.85",
 ];
 
-fn rustc() -> Command {
+pub fn rustc() -> Command {
     Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
 }
 
@@ -45,21 +45,37 @@ pub fn conda_forge_cargo() -> Result<Command> {
     Ok(cargo)
 }
 
+pub fn rust_version() -> Result<String> {
+    let version = shell::output(rustc().arg("--version"))?;
+    Ok(version.split(' ').nth(1).context("rustc gave no version")?.into())
+}
+
+fn toolchains_library() -> Result<PathBuf> {
+    Ok(Path::new(shell::output(rustc().args(["--print", "sysroot"]))?.trim()).join(LIBRARY))
+}
+
 /// A cargo command whose builds find rust-src.
 pub fn cargo_with_rust_src() -> Result<Command> {
     let mut cargo = shell::cargo();
-    let toolchain = shell::output(rustc().args(["--print", "sysroot"]))?;
-    if env::var_os(SOURCE_VARIABLE).is_some() || Path::new(toolchain.trim()).join(LIBRARY).exists() {
-        return Ok(cargo);
+    let library = rust_src()?;
+    if library != toolchains_library()? {
+        cargo.env(SOURCE_VARIABLE, library);
+    }
+    Ok(cargo)
+}
+
+/// Its `library` folder.
+pub fn rust_src() -> Result<PathBuf> {
+    let library = toolchains_library()?;
+    if let Some(stated) = env::var_os(SOURCE_VARIABLE) {
+        return Ok(stated.into());
+    }
+    if library.exists() {
+        return Ok(library);
     }
     if shell::is_installed("micromamba") {
-        let version = shell::output(rustc().arg("--version"))?;
-        let version = version.split(' ').nth(1).context("rustc gave no version")?;
-        match from_conda_forge("rust-src", version) {
-            Ok(folder) => {
-                cargo.env(SOURCE_VARIABLE, folder.join(LIBRARY));
-                return Ok(cargo);
-            }
+        match from_conda_forge("rust-src", &rust_version()?) {
+            Ok(folder) => return Ok(folder.join(LIBRARY)),
             Err(error) => eprintln!("warning: {error:#}"),
         }
     }
@@ -69,7 +85,14 @@ pub fn cargo_with_rust_src() -> Result<Command> {
         );
     }
     shell::run(Command::new("rustup").args(["component", "add", "rust-src"])).context("GPU code needs rust-src")?;
-    Ok(cargo)
+    Ok(library)
+}
+
+/// Installs them in the system.
+pub fn from_debian(packages: &[&str]) -> Result<()> {
+    let apt = |action: &[&str]| shell::run(Command::new("apt-get").args(["--yes", "--quiet"]).args(action));
+    let installed = apt(&["update"]).and_then(|()| apt(&[&["install", "--no-install-recommends"], packages].concat()));
+    installed.with_context(|| format!("install Debian's {}, or run this as root", packages.join(", ")))
 }
 
 pub fn ptxas() -> Result<PathBuf> {
