@@ -1,6 +1,6 @@
 //! Prints a checksum of each of many results of the CPU device, for `cargo xtask release-check` to compare between platforms.
 
-use fft_kernel::{Complex, Device, Error, PlanItem, Planner, Transform};
+use fft_kernel::{Complex, Device, Error, Norm, PlanItem, Planner, Transform};
 use fft_oracle::{Complex64, Item, Precision, narrow, poison, widen};
 use fft_tests::case::bits;
 use fft_tests::kernels::maths::{accurate, error_functions};
@@ -32,7 +32,7 @@ fn main() -> Result<(), Error> {
     }
     for shape in SHAPES {
         print_plan::<Complex<f32>, Complex<f32>>(&device, Transform::c2c(shape))?;
-        print_plan::<f64, Complex<f64>>(&device, Transform::r2c(shape))?;
+        print_plan::<f64, Complex<f64>>(&device, Transform::r2c(shape).norm(Norm::Ortho))?;
         print_plan::<f64, f64>(&device, Transform::dct(2, shape))?;
     }
 

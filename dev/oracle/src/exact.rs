@@ -40,7 +40,7 @@ pub fn error(transform: Transform, size: usize, scale: f64, input: &[Complex64],
             for (exact, actual) in sum.into_iter().zip([result.re, result.im]) {
                 let high = exact as f64;
                 let low = (exact - high as i128) as f64;
-                error += (high.mul_add(scale, -actual * unit) + low * scale).powi(2);
+                error += (libm::fma(high, scale, -actual * unit) + low * scale).powi(2);
                 energy += (high * scale).powi(2);
             }
         }
