@@ -105,7 +105,7 @@ macro_rules! integers {
 /// The even one at a tie. Adding 2^(digits − 1) leaves no room for a fraction.
 macro_rules! nearest_whole {
     ($real:ident, $x:ident) => {{
-        let step = (1.0 / $real::EPSILON).copysign($x);
+        let step = crate::math::RealMath::copysign(1.0 / $real::EPSILON, $x);
         if $real::abs($x) < step.abs() { $x + step - step } else { $x }
     }};
 }
