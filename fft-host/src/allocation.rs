@@ -52,7 +52,6 @@ impl Allocation {
     /// # Safety
     /// The memory is on `device`. While the allocation is in use, the memory and the event live, and only `lender` has
     /// other uses of them.
-    #[cfg(any(feature = "cudarc", feature = "cust"))]
     pub(crate) unsafe fn lent(device: &Device, address: *mut u8, lender: Lender) -> Self {
         let writes = lender.timeline.faults.lent.lock().clone();
         let users = Mutex::new(Users { writer: lender.timeline.clone(), readers: Vec::new(), writes });

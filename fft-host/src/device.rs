@@ -69,7 +69,7 @@ impl Device {
         Ok(Self::cpu())
     }
 
-    fn named(name: &str) -> Result<Self> {
+    pub(crate) fn named(name: &str) -> Result<Self> {
         let name = name.trim().to_ascii_lowercase();
         let acting = name
             .split_once(":sm")

@@ -9,7 +9,9 @@ mod device;
 mod edges;
 mod error;
 mod event;
+mod export;
 mod fault;
+mod foreign;
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 pub mod interop;
 mod kernel_info;
@@ -51,11 +53,17 @@ pub use view::{View, Viewed};
 /// What generated code and the project's other crates need. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::export::{
+        Binds, Exported, Exporter, NotExportable, Operand, Request, describe_exports, launch_export,
+    };
+    pub use crate::foreign::ForeignDevice;
     pub use crate::kernel_info::{
         Across, BlockShape, Declared, InParts, Independent, Ptx, kernel_info, parameters_fit,
     };
     pub use crate::launch::{Argument, Launch, Pass, RowParameter, tiling};
-    pub use crate::plan::{EptChoice, UntypedPlan, UntypedPlanner, add_job, callback_arguments, candidates};
+    pub use crate::plan::{
+        EptChoice, ForeignPlan, Pointers, UntypedPlan, UntypedPlanner, add_job, callback_arguments, candidates,
+    };
     pub use crate::row_arguments::{Lent, lent_slice};
 }
 

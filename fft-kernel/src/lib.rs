@@ -45,6 +45,45 @@ pub use fft_host::{
 };
 pub use fft_macros::{fft_callback, fft_kernel, gpu_kernel};
 
+/// Lets Python call these kernels, through `fft_kernel.load` on the library. Write it once, in a crate whose `crate-type` has
+/// `"cdylib"`.
+///
+/// ```
+/// mod kernels {
+///     use fft_kernel::prelude::*;
+///
+///     #[fft_kernel(size = 256, ty = r2c)]
+///     pub fn power(fft: Fft, x: Input<f32>, y: Output<f32>) {
+///         fft.store(y, fft.forward(fft.load(x)).map(|_, z| z.norm_sqr()));
+///     }
+/// }
+///
+/// fft_kernel::export!(kernels::power);
+/// # fn main() {}
+/// ```
+#[macro_export]
+macro_rules! export {
+    ($($($segment:ident)::+),+ $(,)?) => {
+        #[cfg(not(target_arch = "nvptx64"))]
+        const _: () = {
+            const __EXPORTS: &[$crate::__private::Exported] =
+                &[$(|exporter| $($segment)::+::__export(exporter, exporter)),+];
+
+            #[unsafe(no_mangle)]
+            extern "C" fn fft_kernel_exports_1() -> *const ::core::ffi::c_char {
+                static TEXT: ::std::sync::OnceLock<::std::ffi::CString> = ::std::sync::OnceLock::new();
+                TEXT.get_or_init(|| $crate::__private::describe_exports(__EXPORTS)).as_ptr()
+            }
+
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn fft_kernel_launch_1(request: &$crate::__private::Request) -> ::core::ffi::c_int {
+                // SAFETY: the caller's duty.
+                unsafe { $crate::__private::launch_export(__EXPORTS, request) }
+            }
+        };
+    };
+}
+
 /// What a file of kernels needs.
 pub mod prelude {
     pub use crate::math::{self, ComplexMath as _, RealMath as _};

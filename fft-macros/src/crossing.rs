@@ -23,6 +23,8 @@ pub struct Crossing {
     pub totals: Option<TokenStream>,
     /// The expression that the user's function gets.
     pub argument: TokenStream,
+    /// For one that another language can give: the method of `Binds` that takes it, and the type of its items or its value.
+    pub export: Option<(Ident, Type)>,
 }
 
 #[derive(Clone)]
@@ -59,6 +61,7 @@ fn crossing(position: usize, Parameter { name, role }: &Parameter, axes: u8) -> 
                 check: quote!(let (#name, #len) = #launch.slice(#label, &#name)?;),
                 plain: vec![address(name, &item, quote!(Buffer)), length(name)],
                 argument: quote!({ #checked; #name.slice(&#scope, #len) }),
+                export: Some((ident("read"), item)),
                 ..Crossing::default()
             }
         }
@@ -85,6 +88,7 @@ fn crossing(position: usize, Parameter { name, role }: &Parameter, axes: u8) -> 
                 check: quote!(let #name = #root::__private::Bits::new(#name);),
                 plain: vec![Plain { name: name.clone(), ty: quote!(#root::__private::Bits<#ty>), kind: quote!(Value) }],
                 argument: quote!({ #checked; ::core::ptr::read(&#name).into_inner() }),
+                export: Some((ident("value"), ty)),
                 ..Crossing::default()
             }
         }
@@ -111,6 +115,7 @@ fn histogram(name: &Ident) -> Crossing {
         check: quote!(let (#name, #bins) = #launch.histogram(#label, &#name)?;),
         plain: vec![address(name, &syn::parse_quote!(u64), quote!(Counts)), length],
         argument: quote!(#root::Histogram::new(&#scope, #name, #bins)),
+        export: Some((ident("write"), syn::parse_quote!(u64))),
         totals: None,
     }
 }
@@ -132,6 +137,7 @@ fn list(name: &Ident, item: &Type) -> Crossing {
             length,
         ],
         argument: quote!({ #checked; #root::List::new(&#scope, #name, #entries, #capacity) }),
+        export: None,
         totals: None,
     }
 }
@@ -217,6 +223,7 @@ fn rows(name: &Ident, position: usize, ty: &RowsType, axes: u8) -> Crossing {
         plain,
         argument: if kind.adds() { quote!(#name.parameter()) } else { quote!(#root::#parameter::from_rows(#located)) },
         totals,
+        export: Some((ident(if kind == Rows::Input { "read" } else { "write" }), item)),
     }
 }
 

@@ -53,7 +53,7 @@ fn build(options: &TokenStream, epts: &[(i128, TokenStream)], function: &ItemFn)
         #visibility mod #name {
             #(#[doc(inline)] pub use super::#hidden::{self as #modules};)*
             #[cfg(not(target_arch = "nvptx64"))]
-            pub use self::launcher::{ept, launch, launch_rows, tune};
+            pub use self::launcher::{__export, ept, launch, launch_rows, tune};
 
             #[cfg(not(target_arch = "nvptx64"))]
             static CHOICE: #root::__private::EptChoice = #root::__private::EptChoice {
@@ -75,6 +75,7 @@ fn launcher(function: &ItemFn, parameters: &[Parameter], numbers: &[Literal], mo
     let passed = &host.passed;
     let passed = quote!(#(#passed),*);
     let launches = host.launches(quote!(self::__launch_at(#queue, self::ept(#queue), #rows, #passed)));
+    let export = host.export(quote!(super::CHOICE.kernels[0].1));
     let at_ept = host.function(
         quote!(fn __launch_at),
         quote!(#ept: usize, #rows: ::core::option::Option<usize>,),
@@ -131,6 +132,7 @@ fn launcher(function: &ItemFn, parameters: &[Parameter], numbers: &[Literal], mo
         }
 
         #launches
+        #export
         #at_ept
         #tune
     })

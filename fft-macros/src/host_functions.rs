@@ -2,6 +2,8 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+use syn::Type;
+use syn::ext::IdentExt;
 
 use crate::crossing::Crossing;
 use crate::support::{ident, local, root};
@@ -12,13 +14,17 @@ pub struct HostFunctions<'a> {
     declarations: Vec<&'a TokenStream>,
     /// The names of the arguments.
     pub passed: Vec<&'a Ident>,
+    /// How another language gives each of them, if it can give all.
+    exports: Option<Vec<&'a (Ident, Type)>>,
 }
 
 impl<'a> HostFunctions<'a> {
     pub fn new(kernel: &'a Ident, is_unsafe: bool, crossings: &'a [Crossing]) -> Self {
         let passed = crossings.iter().filter_map(|crossing| Some((crossing.host.as_ref()?, &crossing.plain[0].name)));
         let (declarations, passed) = passed.unzip();
-        Self { kernel, is_unsafe, declarations, passed }
+        let given = crossings.iter().filter(|crossing| crossing.host.is_some());
+        let exports = given.map(|crossing| crossing.export.as_ref()).collect::<Option<_>>().filter(|_| !is_unsafe);
+        Self { kernel, is_unsafe, declarations, passed, exports }
     }
 
     /// It takes `queue`, its `own` parameters and the kernel's, and gives a `Result` of `returned`.
@@ -57,6 +63,34 @@ impl<'a> HostFunctions<'a> {
             /// shows at the next `synchronize`, and at a `download` of its outputs.
             #safety
             pub #unsafety fn #name
+        }
+    }
+
+    /// What `export!` calls. It is generic, so that only a kernel that is exported must have types that can be.
+    pub fn export(&self, info: TokenStream) -> TokenStream {
+        let root = root();
+        let private = quote!(#root::__private);
+        let [queue, exporter, binder] = ["queue", "exporter", "binder"].map(local);
+        let passed = &self.passed;
+        let (bounds, body) = match &self.exports {
+            None => (quote!(#private::Binds<#private::NotExportable>), quote!(::core::result::Result::Ok(()))),
+            Some(exports) => {
+                let (methods, types): (Vec<_>, Vec<_>) = exports.iter().map(|(method, ty)| (method, ty)).unzip();
+                let labels = passed.iter().map(|name| name.unraw().to_string());
+                let body = quote! {
+                    #(let #passed = #private::Binds::<#types>::#methods(#binder, #labels);)*
+                    #exporter.launch(#info, |#queue| self::launch(#queue, #(#passed),*))
+                };
+                (quote!(::core::marker::Sized #(+ #private::Binds<#types>)*), body)
+            }
+        };
+        quote! {
+            #[cfg(not(target_arch = "nvptx64"))]
+            #[doc(hidden)]
+            #[allow(private_bounds)]
+            pub fn __export(#exporter: &#private::Exporter, #binder: &(impl #bounds)) -> ::core::result::Result<(), #root::Error> {
+                #body
+            }
         }
     }
 

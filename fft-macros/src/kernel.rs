@@ -170,7 +170,7 @@ fn module(
         #[allow(dead_code, unused_imports, unreachable_pub, non_snake_case)]
         #visibility mod #name {
             #[cfg(not(target_arch = "nvptx64"))]
-            pub use self::launcher::{#launches};
+            pub use self::launcher::{__export, #launches};
 
             #info
             #launcher

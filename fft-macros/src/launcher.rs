@@ -35,12 +35,14 @@ pub fn print(
 
     let host = HostFunctions::new(kernel, form == Form::HandWritten || signature.unsafety.is_some(), &crossings);
     let launch = launch(form, kernel, &host, &crossings, &names);
+    let export = host.export(quote!(&super::INFO));
     let body = body(form, &signature.ident, parameters, &crossings);
     let on_gpu =
         quote!(self::enter(#root::__private::Thread::current(), ::core::default::Default::default(), #(#names),*));
     let entry = entry::print(kernel, marker, &plain, on_gpu);
     entry::launcher_module(quote! {
         #launch
+        #export
         #entry
 
         #[inline(always)]

@@ -464,6 +464,7 @@ fn persistent_kernels_assemble_with_at_most_slight_spills() {
     use callbacks::stepped::Callback;
     let with_callbacks = |job| Job { callbacks: Ends::both(Some(Item::Complex)), ..job };
     let jobs = [
+        Job::transform(Transform::c2c(&[1, 1024, 1024]).axes(&[1, 2]).any_batch(), Precision::F32),
         Job::transform(Transform::c2c(&[64, 1024, 1024]).axes(&[1, 2]), Precision::F32),
         Job::transform(Transform::r2c(&[256, 512, 512]).axes(&[1, 2]), Precision::F32),
         Job::transform(Transform::c2c(&[128, 1 << 18]).axes(&[1]), Precision::F64),

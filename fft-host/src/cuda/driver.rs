@@ -39,6 +39,7 @@ pub(super) struct Code(c_uint);
 pub(super) type Called<T = ()> = Result<T, Code>;
 
 impl Code {
+    pub const INVALID_VALUE: Self = Self(1);
     pub const OUT_OF_MEMORY: Self = Self(2);
     const STUB_LIBRARY: Self = Self(34);
     const NO_DEVICE: Self = Self(100);
@@ -165,7 +166,6 @@ macro_rules! entry_points {
 
         $(
             #[allow(non_snake_case, clippy::too_many_arguments)]
-            #[cfg_attr(not(any(feature = "cudarc", feature = "cust")), allow(dead_code))]
             #[inline]
             pub(super) unsafe fn $name($($parameter: $type),*) -> Called {
                 let Some(Ok(driver)) = DRIVER.get() else { unreachable!("the driver has been started") };
@@ -192,6 +192,7 @@ entry_points! {
     cuCtxGetCurrent(context: *mut Handle);
     cuCtxPushCurrent_v2(context: Handle);
     cuCtxPopCurrent_v2(context: *mut Handle);
+    cuCtxGetDevice(card: *mut c_int);
     cuCtxSynchronize();
     cuCtxGetLimit(value: *mut usize, limit: c_uint);
     cuCtxSetLimit(limit: c_uint, value: usize);
@@ -206,6 +207,13 @@ entry_points! {
     cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, bytes: usize, stream: Handle);
     cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, bytes: usize, stream: Handle);
     cuPointerGetAttribute(value: *mut c_int, attribute: c_uint, address: u64);
+
+    cuMemPoolCreate(pool: *mut Handle, properties: *const PoolProperties);
+    cuMemPoolSetAttribute(pool: Handle, attribute: c_uint, value: *const u64);
+    cuMemPoolTrimTo(pool: Handle, kept_bytes: usize);
+    cuMemPoolDestroy(pool: Handle);
+    cuMemAllocFromPoolAsync(address: *mut u64, bytes: usize, pool: Handle, stream: Handle);
+    cuMemFreeAsync(address: u64, stream: Handle);
 
     cuStreamCreate(stream: *mut Handle, flags: c_uint);
     cuStreamGetCtx(stream: Handle, context: *mut Handle);
@@ -269,6 +277,23 @@ pub(super) enum FunctionAttribute {
 pub(super) enum JitOption {
     ErrorLog = 5,
     ErrorLogBytes = 6,
+}
+
+/// `CUmemPoolProps`.
+#[repr(C)]
+pub(super) struct PoolProperties {
+    allocation_type: c_uint,
+    handle_types: c_uint,
+    location_type: c_uint,
+    card: c_int,
+    unused: [u64; 9],
+}
+
+impl PoolProperties {
+    /// The card's own memory, which no other process shares.
+    pub fn of_card(ordinal: usize) -> Self {
+        Self { allocation_type: 1, handle_types: 0, location_type: 1, card: ordinal as c_int, unused: [0; 9] }
+    }
 }
 
 /// `CUlaunchConfig`.

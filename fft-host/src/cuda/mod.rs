@@ -4,12 +4,12 @@ mod card;
 mod context;
 mod driver;
 mod event;
-#[cfg(any(feature = "cudarc", feature = "cust"))]
 mod foreign;
 mod function;
 mod graph;
 mod module;
 mod panic_flag;
+mod pool;
 mod registers;
 mod stream;
 mod variant;
@@ -32,12 +32,14 @@ pub(crate) use context::Context;
 pub(crate) use driver::{Absent, Handle, card_count};
 use driver::{Called, CardAttribute, Code, output};
 pub(crate) use event::GpuEvent;
+pub(crate) use foreign::current_card;
 use function::Loader;
 pub(crate) use function::{Function, FunctionHandle};
 pub(crate) use graph::{Graph, Node};
 use module::Module;
 use panic_flag::FlagPool;
 pub(crate) use panic_flag::PanicFlag;
+use pool::Pool;
 use registers::Usage;
 pub(crate) use stream::{GpuStream, Pointers};
 pub(crate) use variant::Variant;
@@ -54,6 +56,8 @@ pub(crate) struct Gpu {
     /// The names of the kernels and callbacks that may report a panic, by their ids.
     names: RwLock<BTreeMap<usize, &'static str>>,
     flags: Mutex<FlagPool>,
+    /// It is made when it is first needed.
+    pool: Mutex<Option<Pool>>,
     context: Arc<Context>,
 }
 
@@ -77,8 +81,14 @@ impl Gpu {
     }
 
     fn new(card: Card, context: Arc<Context>) -> Result<Self> {
-        let mut gpu =
-            Self { card, modules: RwLock::default(), names: RwLock::default(), flags: Mutex::default(), context };
+        let mut gpu = Self {
+            card,
+            modules: RwLock::default(),
+            names: RwLock::default(),
+            flags: Mutex::default(),
+            pool: Mutex::default(),
+            context,
+        };
         if gpu.card.limits.hardware.cluster_blocks > 1 {
             gpu.card.limits.hardware.cluster_blocks = function::largest_cluster(gpu.loader())?;
         }

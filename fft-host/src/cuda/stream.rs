@@ -8,11 +8,13 @@ use smallvec::SmallVec;
 
 use super::driver::{self, Handle, output};
 use super::{FunctionHandle, Gpu};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::shape::LaunchShape;
 
 /// `CU_STREAM_NON_BLOCKING`.
 const NON_BLOCKING: u32 = 1;
+/// `CU_STREAM_PER_THREAD`.
+const PER_THREAD_STREAM: usize = 2;
 
 /// To the values of an entry's parameters. Most entries have few enough that a launch allocates nothing.
 pub(crate) type Pointers = SmallVec<[*mut c_void; 16]>;
@@ -20,30 +22,43 @@ pub(crate) type Pointers = SmallVec<[*mut c_void; 16]>;
 pub(crate) struct GpuStream {
     pub gpu: Arc<Gpu>,
     pub(super) handle: Handle,
-    /// Another library's stream that owns the handle.
-    owner: Option<Arc<dyn Send + Sync>>,
+    is_own: bool,
+    /// Another library's stream that keeps the handle.
+    _owner: Option<Arc<dyn Send + Sync>>,
 }
 
 impl GpuStream {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         // SAFETY: the pointer is valid.
         let handle = gpu.call(|| output(|stream| unsafe { driver::cuStreamCreate(stream, NON_BLOCKING) }))?;
-        Ok(Self { gpu: gpu.clone(), handle, owner: None })
+        Ok(Self { gpu: gpu.clone(), handle, is_own: true, _owner: None })
     }
 
     /// # Safety
     /// `handle` is a stream, and lives as long as `owner`.
-    #[cfg(any(feature = "cudarc", feature = "cust"))]
     pub unsafe fn adopt(gpu: &Arc<Gpu>, handle: Handle, owner: Arc<dyn Send + Sync>) -> Result<Self> {
+        if handle.0.addr() == PER_THREAD_STREAM {
+            let cause = "the per-thread stream is another in each thread, so buffers could not wait for it; create one";
+            return Err(Error::new(ErrorKind::InvalidInput, cause));
+        }
+        // SAFETY: the caller's duty.
+        let mut stream = unsafe { Self::borrow(gpu, handle) }?;
+        stream._owner = Some(owner);
+        Ok(stream)
+    }
+
+    /// # Safety
+    /// `handle` is a stream for as long as the result lives.
+    pub unsafe fn borrow(gpu: &Arc<Gpu>, handle: Handle) -> Result<Self> {
         // SAFETY: the caller's duty.
         unsafe { gpu.check_stream(handle) }?;
-        Ok(Self { gpu: gpu.clone(), handle, owner: Some(owner) })
+        Ok(Self { gpu: gpu.clone(), handle, is_own: false, _owner: None })
     }
 
     /// Whether its work goes into a graph. Only another library's stream can be captured.
     #[inline]
     pub fn is_capturing(&self) -> Result<bool> {
-        if self.owner.is_none() {
+        if self.is_own {
             return Ok(false);
         }
         // SAFETY: the handle lives as long as `self`.
@@ -117,7 +132,7 @@ impl GpuStream {
 
 impl Drop for GpuStream {
     fn drop(&mut self) {
-        if self.owner.is_none() {
+        if self.is_own {
             // SAFETY: the handle is not used again, and the driver keeps a destroyed stream until its work is done.
             let _ = self.gpu.call(|| unsafe { driver::cuStreamDestroy_v2(self.handle) });
         }

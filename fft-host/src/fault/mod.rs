@@ -106,6 +106,11 @@ impl Faults {
         self.log.lock().settle(mark, self.gpu.as_deref());
     }
 
+    /// Whether any work that may not have run yet can fault.
+    pub fn has_open(&self) -> bool {
+        !self.log.lock().open.is_empty()
+    }
+
     pub fn has_unreported(&self) -> bool {
         !self.log.lock().unreported.is_empty() || self.replayed_fault().is_some()
     }

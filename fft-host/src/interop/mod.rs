@@ -8,7 +8,6 @@ mod cust;
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use bytemuck::Pod;
 use fft_device::DeviceCopy;
@@ -19,10 +18,8 @@ pub use self::cudarc::CudarcStream;
 #[cfg(feature = "cust")]
 pub use self::cust::CustStream;
 use crate::allocation::{Allocation, Lender};
-use crate::backend::Backend;
 use crate::buffer::{Readable, Slice, Writable};
-use crate::cuda::{Gpu, GpuStream, Handle};
-use crate::device::Device;
+use crate::cuda::Handle;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sealed::{Private, Sealed};
 use crate::stream::{Queue, Stream};
@@ -68,25 +65,6 @@ impl<T> fmt::Debug for BorrowedMut<'_, T> {
 trait Guard {}
 impl<T> Guard for T {}
 
-impl Device {
-    fn gpu(&self) -> Result<&Arc<Gpu>> {
-        match &self.0.backend {
-            Backend::Cuda(gpu) => Ok(gpu),
-            Backend::Cpu(_) => {
-                Err(Error::new(ErrorKind::WrongDevice, format!("it needs a CUDA device, and this is {self}")))
-            }
-        }
-    }
-
-    /// # Safety
-    /// `handle` is a stream, and lives as long as `owner`.
-    unsafe fn adopt_stream(&self, handle: Handle, owner: Arc<dyn Send + Sync>) -> Result<Stream> {
-        // SAFETY: the caller's duty.
-        let queue = self.gpu().and_then(|gpu| unsafe { GpuStream::adopt(gpu, handle, owner) });
-        queue.map(|queue| self.stream_on(Some(queue))).map_err(|error| error.during("adopt a stream"))
-    }
-}
-
 impl Stream {
     /// # Safety
     /// The range is device memory that stays borrowed for `'a`, and whose earlier uses this stream is ordered after.
@@ -113,7 +91,7 @@ impl Stream {
                 _ if !address.is_multiple_of(align as u64) => {
                     invalid(format!("it must start at a multiple of {align}, not {address:#x}"))
                 }
-                _ => gpu.check_memory(address).map(|()| address as usize),
+                _ => gpu.check_memory(address, "the memory").map(|()| address as usize),
             }
         };
         let start = check().map_err(|error| error.during(format_args!("borrow memory as `{}`", type_name::<T>())))?;

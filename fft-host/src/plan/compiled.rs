@@ -1,53 +1,62 @@
 //! A plan's passes as a card's kernels, and their launches.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use fft_passes::{Buffer, Ends, Launch, Link, Slabs, launches, print};
+use fft_passes::{Batch, Buffer, Grid, Launch, Link, Slabs, launches, print};
 use fft_ptx::{Member, Persistent};
 use parking_lot::Mutex;
 
-use super::callback::Bound;
+use super::steps::Arguments;
 use super::stored::PrintedPass;
 use crate::cuda::{Function, Gpu, GpuStream, Graph, Node, Pointers, Variant};
 use crate::error::Result;
 use crate::launch::Argument;
 use crate::shape::LaunchShape;
-use crate::timeline::Timeline;
 use crate::workers::Tickets;
+
+/// A batch with no more slabs than this fits the cache, and takes whole passes.
+const CACHED_SLABS: usize = 6;
 
 /// Device memory.
 pub(super) type Bytes = *mut [u8];
 
 pub(super) struct Compiled {
     pub passes: usize,
-    /// Where slabs are launches: those, and the addresses of the last run. It is dropped before their functions.
-    graph: Mutex<Option<(Graph, Addresses)>>,
+    /// Where slabs are launches: those, and what the last run gave them. It is dropped before their functions.
+    graph: Mutex<Option<(Graph, Given)>>,
     kernels: Vec<Kernel>,
-    /// The most that one of its persistent kernels needs, or zero.
-    counters: usize,
+    /// The most counters that one of its persistent kernels needs, or zero.
+    kernel_counters: usize,
 }
 
 /// A pass, or a group of them in a persistent kernel.
 struct Kernel {
     function: Function,
     shape: LaunchShape,
-    slabs: Slabs,
-    /// Zero for a pass.
-    counters: usize,
+    grid: Grid,
+    /// For a persistent kernel, without its PTX: that, and the grids of its passes.
+    group: Option<(Persistent, Vec<Grid>)>,
 }
 
+/// A run's arguments, but for its callbacks'.
 #[derive(Clone, Copy, PartialEq)]
-struct Addresses {
+struct Given {
     buffers: [u64; Buffer::COUNT],
     counters: u64,
+    batch: Batch,
 }
 
 impl Kernel {
     fn new(gpu: &Gpu, passes: &[(&PrintedPass, &str)]) -> Result<Self> {
-        let load = |ptx, shape| Function::fitted(gpu.loader(), ptx, print::ENTRY, &Variant::default(), &shape);
-        if let [(&PrintedPass { blocks, threads, shared_bytes, slabs, .. }, ptx)] = *passes {
-            let shape = LaunchShape::new([blocks], [threads]).with_shared_bytes(shared_bytes);
-            return Ok(Self { function: load(ptx, shape)?.0, shape, slabs, counters: 0 });
+        let hardware = gpu.card.limits.hardware;
+        let load = |ptx: &str, shape| {
+            let sm = fft_ptx::has_optional_instructions(ptx).then_some(hardware.sm);
+            Function::fitted(gpu.loader(), ptx, print::ENTRY, &Variant { sm, ..Variant::default() }, &shape)
+        };
+        if let [(pass, ptx)] = *passes {
+            let shape = LaunchShape::new([pass.blocks], [pass.threads]).with_shared_bytes(pass.shared_bytes);
+            return Ok(Self { function: load(ptx, shape)?.0, shape, grid: pass.grid(), group: None });
         }
         let members = passes.iter().map(|&(&PrintedPass { blocks, threads, shared_bytes, slabs, .. }, ptx)| Member {
             ptx,
@@ -58,12 +67,12 @@ impl Kernel {
             shared_bytes,
         });
         let lag = passes[0].0.slabs.at_once - 1;
-        let joined = Persistent::new(&Vec::from_iter(members), lag, gpu.card.limits.hardware.shared_bytes)?;
+        let mut joined = Persistent::new(&Vec::from_iter(members), lag, hardware.shared_bytes)?;
         let shape = LaunchShape::new([1], [joined.threads]).with_shared_bytes(joined.shared_bytes);
-        let (function, usage) = load(&joined.ptx, shape)?;
+        let (function, usage) = load(&std::mem::take(&mut joined.ptx), shape)?;
         let blocks = usage.resident_blocks * gpu.card.multiprocessors;
-        let shape = LaunchShape { grid: [blocks, 1, 1], ..shape };
-        Ok(Self { function, shape, slabs: Slabs::whole(blocks, false), counters: joined.counters })
+        let grid = Grid { blocks, cluster: 1, slabs: Slabs::whole(blocks, false) };
+        Ok(Self { function, shape, grid, group: Some((joined, passes.iter().map(|(pass, _)| pass.grid()).collect())) })
     }
 }
 
@@ -76,114 +85,100 @@ impl Compiled {
         let numbers = Tickets::new(groups.len());
         numbers.share(&|| (&numbers).for_each(|number| _ = compiled[number].set(Kernel::new(gpu, groups[number]))));
         let kernels: Vec<Kernel> = compiled.into_iter().filter_map(OnceLock::into_inner).collect::<Result<_>>()?;
-        let counters = kernels.iter().map(|kernel| kernel.counters).max().unwrap_or(0);
-        Ok(Self { passes: passes.len(), graph: Mutex::default(), kernels, counters })
+        let groups = kernels.iter().filter_map(|kernel| kernel.group.as_ref());
+        let kernel_counters = groups.map(|(joined, _)| joined.counters).max().unwrap_or(0);
+        Ok(Self { passes: passes.len(), graph: Mutex::default(), kernels, kernel_counters })
+    }
+
+    /// Each kernel has its own, so that one call clears them all.
+    pub fn counters(&self) -> usize {
+        self.kernel_counters * self.kernels.len()
     }
 
     /// # Safety
-    /// The buffers are those that the passes were planned for, and have been ordered on the timeline, whose stream this is.
-    /// `bound` is their callbacks.
-    pub unsafe fn launch(
-        &self,
-        timeline: &Timeline,
-        stream: &GpuStream,
-        buffers: [Bytes; Buffer::COUNT],
-        bound: Ends<Option<Bound>>,
-    ) -> Result<()> {
-        // Each kernel has its own, so that one call clears them all.
-        let counters = self.counters * self.kernels.len();
-        let lease = (counters > 0).then(|| timeline.lease_counters(counters)).transpose()?;
-        let addresses = Addresses {
-            buffers: buffers.map(|buffer| buffer.addr() as u64),
-            counters: lease.as_ref().map_or(0, |lease| lease.address.addr() as u64),
+    /// The arguments are those that the passes were planned for, and their memory has been ordered on the stream.
+    pub unsafe fn launch(&self, stream: &GpuStream, arguments: Arguments) -> Result<()> {
+        let batch = arguments.batch.unwrap_or(Batch::WHOLE);
+        let has_slabs = |Kernel { grid, .. }: &Kernel| {
+            grid.slabs.follows() && (arguments.batch.is_none() || grid.slabs.count(grid.needed(batch)) > CACHED_SLABS)
         };
-        let reports =
-            bound.map(|bound| bound.map_or([0; 2], |bound| [bound.report.flag.get(), bound.info.id() as u64]));
-        let mut parameters = parameters(&addresses.buffers, &reports, bound);
-        // SAFETY: the passes stay within the buffers, no two slabs share memory that either writes, and the lease lasts until
-        // all kernels are queued.
+        // SAFETY: the passes stay within the buffers, and no two slabs share memory that either writes.
         unsafe {
-            if let Some(lease) = &lease {
-                stream.zero(lease.address, counters * size_of::<u32>())?;
+            if self.kernel_counters > 0 {
+                stream.zero(arguments.counters, self.counters() * size_of::<u32>())?;
             }
             // A capture takes no launch of another graph.
-            if self.kernels.iter().any(|kernel| kernel.slabs.follows()) && !stream.is_capturing()? {
-                let has_arguments = bound.into_iter().any(|bound| bound.is_some());
-                return self.launch_slabs(stream, addresses, has_arguments, parameters);
+            if self.kernels.iter().any(has_slabs) && !stream.is_capturing()? {
+                return self.launch_slabs(stream, arguments);
             }
             self.kernels.iter().enumerate().try_for_each(|(number, kernel)| {
-                let mut start = self.start(number, 0, addresses);
-                parameters[Buffer::COUNT] = start.pointer();
-                stream.launch(kernel.function.handle, &kernel.shape, &mut parameters)
+                self.with_node(number, kernel.grid.all(batch), arguments, |Node { function, shape, parameters }| {
+                    stream.launch(function.handle, &shape, parameters)
+                })
             })
         }
     }
 
-    fn start(&self, number: usize, first_block: usize, addresses: Addresses) -> Start {
-        match self.kernels[number].counters {
-            0 => Start::FirstBlock(first_block as u32),
-            _ => Start::Counters(addresses.counters + (number * self.counters * size_of::<u32>()) as u64),
-        }
-    }
-
     /// # Safety
-    /// The kernels may run with these parameters, which are the addresses alone unless it `has_arguments`.
-    unsafe fn launch_slabs(
-        &self,
-        stream: &GpuStream,
-        addresses: Addresses,
-        has_arguments: bool,
-        mut parameters: Pointers,
-    ) -> Result<()> {
+    /// As for [`Self::launch`].
+    unsafe fn launch_slabs(&self, stream: &GpuStream, arguments: Arguments) -> Result<()> {
+        let given = Given {
+            buffers: arguments.buffers.map(|buffer| buffer.addr() as u64),
+            counters: arguments.counters.addr() as u64,
+            batch: arguments.batch.unwrap_or(Batch::WHOLE),
+        };
+        let has_callbacks = arguments.callbacks.into_iter().any(|bound| bound.is_some());
         let mut kept = self.graph.lock();
         // After an error it is dropped, since only some of its nodes may have been set.
-        let (mut graph, is_set) = match kept.take() {
-            Some((graph, last)) => (graph, last == addresses && !has_arguments),
+        let (mut graph, is_set) = match kept.take().filter(|(_, last)| last.batch.count == given.batch.count) {
+            Some((graph, last)) => (graph, last == given && !has_callbacks),
             None => (Graph::new(&stream.gpu)?, false),
         };
-        let all = self.kernels.iter().map(|kernel| (kernel.shape.grid[0], kernel.slabs));
-        let unset = if is_set { Vec::new() } else { launches(all) };
-        for (node, Launch { pass: number, blocks, after }) in unset.into_iter().enumerate() {
-            let Kernel { function, shape, .. } = &self.kernels[number];
-            let shape = LaunchShape { grid: [blocks.len(), 1, 1], ..*shape };
-            let mut start = self.start(number, blocks.start, addresses);
-            parameters[Buffer::COUNT] = start.pointer();
+        let unset = if is_set { Vec::new() } else { launches(self.kernels.iter().map(|own| own.grid), given.batch) };
+        for (position, Launch { pass: number, blocks, after }) in unset.into_iter().enumerate() {
             // SAFETY: the caller's duty.
-            unsafe { graph.set(node, &after, Node { function, shape, parameters: &mut parameters }) }?;
+            self.with_node(number, blocks, arguments, |node| unsafe { graph.set(position, &after, node) })?;
         }
         // SAFETY: the caller's duty.
         unsafe { graph.launch(stream) }?;
-        *kept = Some((graph, addresses));
+        *kept = Some((graph, given));
         Ok(())
     }
-}
 
-/// The parameter that follows a kernel's buffers.
-enum Start {
-    FirstBlock(u32),
-    Counters(u64),
-}
+    /// Hands `launch` these blocks of a kernel. A persistent kernel has all of its own, whatever the batch.
+    fn with_node(
+        &self,
+        number: usize,
+        blocks: Range<usize>,
+        Arguments { buffers, counters, batch, callbacks }: Arguments,
+        launch: impl FnOnce(Node) -> Result<()>,
+    ) -> Result<()> {
+        let Kernel { function, shape, grid, group } = &self.kernels[number];
+        let own_batch = batch.unwrap_or(Batch::WHOLE);
+        let addresses = buffers.map(|buffer| buffer.addr() as u64);
+        let first_block = blocks.start as u32;
+        let counters = (counters.addr() + number * self.kernel_counters * size_of::<u32>()) as u64;
+        let count = own_batch.count as u32;
+        let first_array = own_batch.first as u64;
+        let reports = callbacks.map(|bound| bound.map(|bound| [bound.report.flag.get(), bound.info.id() as u64]));
+        let sizes = group.as_ref().map_or(Vec::new(), |(joined, grids)| {
+            joined.sizes(&Vec::from_iter(grids.iter().map(|grid| grid.needed(own_batch))))
+        });
 
-impl Start {
-    fn pointer(&mut self) -> *mut std::ffi::c_void {
-        match self {
-            Self::FirstBlock(block) => std::ptr::from_mut(block).cast(),
-            Self::Counters(address) => std::ptr::from_mut(address).cast(),
+        let mut pointers = Pointers::new();
+        let mut add = |argument: &Argument| pointers.extend(argument.pointer());
+        addresses.iter().for_each(|address| add(&Argument::new(address)));
+        add(&if group.is_some() { Argument::new(&counters) } else { Argument::new(&first_block) });
+        if batch.is_some() {
+            [Argument::new(&count), Argument::new(&first_array)].iter().for_each(&mut add);
         }
-    }
-}
+        for (bound, report) in callbacks.into_iter().zip([&reports.input, &reports.output]) {
+            report.iter().flatten().for_each(|word| add(&Argument::new(word)));
+            bound.iter().flat_map(|bound| bound.arguments).for_each(&mut add);
+        }
+        sizes.iter().for_each(|size| add(&Argument::new(size)));
 
-/// The parameters of every kernel, with a place for its [`Start`].
-fn parameters(buffers: &[u64; Buffer::COUNT], panic_reports: &Ends<[u64; 2]>, bound: Ends<Option<Bound>>) -> Pointers {
-    let own = buffers.iter().map(Argument::new).chain([Argument::new(&0_u32)]);
-    let mut pointers = Pointers::from_iter(own.filter_map(|argument| argument.pointer()));
-    for (bound, report) in bound
-        .into_iter()
-        .zip([&panic_reports.input, &panic_reports.output])
-        .filter_map(|(bound, report)| bound.zip(Some(report)))
-    {
-        pointers
-            .extend(report.each_ref().map(Argument::new).iter().chain(bound.arguments).filter_map(Argument::pointer));
+        let blocks = if group.is_some() { grid.blocks } else { blocks.len() };
+        launch(Node { function, shape: LaunchShape { grid: [blocks, 1, 1], ..*shape }, parameters: &mut pointers })
     }
-    pointers
 }

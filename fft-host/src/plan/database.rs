@@ -67,7 +67,8 @@ impl Database {
         let buffer_bytes = items.into_iter().zip(job.item_bytes()).map(|(items, bytes)| items * bytes).max()?;
         let suits = |record: &&Record| {
             let scratch_bytes = record.plan.code.scratch_len * job.precision.real_bytes();
-            record.plan.suits(card) && (buffer_bytes.max(scratch_bytes) <= CACHELESS_BYTES || suits_cache(record, card))
+            let is_small = job.stated_batch().is_none() && buffer_bytes.max(scratch_bytes) <= CACHELESS_BYTES;
+            record.plan.suits(card) && (is_small || suits_cache(record, card))
         };
         let description = job.to_string();
         let records = self.records.iter().filter(|record| record.job == description).filter(suits);

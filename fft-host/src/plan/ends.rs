@@ -3,8 +3,8 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
-use fft_device::{Complex, DeviceCopy};
-use fft_passes::{Convolution, Ends, Item, Job, Precision, RoundTrip, Transform, Work};
+use fft_device::{Complex, DeviceCopy, bf16, f16};
+use fft_passes::{Convolution, Ends, Format, Half, Item, Job, Precision, RoundTrip, Transform, Work};
 use sealed::Number;
 
 use super::callback::{Body, Callbacks, Unbound};
@@ -13,10 +13,10 @@ use crate::kernel_info::KernelInfo;
 use crate::launch::{Argument, Launch};
 use crate::sealed::Private;
 
-/// What a plan's buffers hold: `f32`, `f64` or a `Complex` of them.
+/// What a plan's buffers hold: `f32`, `f64`, `f16`, `bf16` or a `Complex` of them.
 #[diagnostic::on_unimplemented(
     message = "a plan cannot have items of `{Self}`",
-    note = "use `f32`, `f64` or a `Complex` of them; a callback can read other types from a slice `&[T]`"
+    note = "use `f32`, `f64`, `f16`, `bf16` or a `Complex` of them; a callback can read other types from a slice `&[T]`"
 )]
 pub trait PlanItem: DeviceCopy + Number {}
 
@@ -24,14 +24,16 @@ mod sealed {
     pub trait Number {
         const PLAN_PRECISION: fft_passes::Precision;
         const PLAN_ITEM: fft_passes::Item;
+        const PLAN_HALF: Option<fft_passes::Half>;
     }
 }
 
 macro_rules! items {
-    ($($item:ty: $kind:ident of $precision:ident),*) => {$(
+    ($($item:ty: $kind:ident of $precision:ident $(as $half:ident)?),*) => {$(
         impl Number for $item {
             const PLAN_PRECISION: Precision = Precision::$precision;
             const PLAN_ITEM: Item = Item::$kind;
+            const PLAN_HALF: Option<Half> = [$(Some(Half::$half),)? None][0];
         }
 
         #[diagnostic::do_not_recommend]
@@ -39,6 +41,8 @@ macro_rules! items {
     )*};
 }
 items!(f32: Real of F32, f64: Real of F64, Complex<f32>: Complex of F32, Complex<f64>: Complex of F64);
+items!(f16: Real of F32 as F16, Complex<f16>: Complex of F32 as F16);
+items!(bf16: Real of F32 as Bf16, Complex<bf16>: Complex of F32 as Bf16);
 
 /// An end of a [`Plan`](super::Plan): a [`PlanItem`], or the `Callback` of an `#[fft_callback]`.
 ///
@@ -46,7 +50,7 @@ items!(f32: Real of F32, f64: Real of F64, Complex<f32>: Complex of F32, Complex
 /// Only the attribute implements it.
 #[diagnostic::on_unimplemented(
     message = "a plan cannot have items of `{Self}`",
-    note = "use `f32`, `f64`, a `Complex` of them, or the `Callback` of an `#[fft_callback]`"
+    note = "use `f32`, `f64`, `f16`, `bf16`, a `Complex` of them, or the `Callback` of an `#[fft_callback]`"
 )]
 pub unsafe trait PlanEnd {
     /// What it takes: from the input, or from the transform.
@@ -124,7 +128,8 @@ pub(super) fn convolution_job<I: PlanEnd, O: PlanEnd>(convolution: &Convolution)
 }
 
 pub(super) fn round_trip_job<T: PlanItem, C: PlanEnd>(transform: &Transform) -> Result<Job> {
-    let job = Job::new(Work::RoundTrip(RoundTrip(transform.clone())), T::PLAN_PRECISION);
+    let work = Work::RoundTrip(RoundTrip(transform.clone()));
+    let job = Job { formats: Ends::both(format::<T>()), ..Job::new(work, T::PLAN_PRECISION) };
     let checked = || {
         job.needs()?;
         let item = job.own_items().input;
@@ -149,14 +154,22 @@ fn job<I: PlanEnd, O: PlanEnd>(work: Work) -> Result<Job> {
         let types = format!("`{}` to `{}`", type_name::<I::To>(), type_name::<O::From>());
         return Err(Error::invalid(format!("it takes {input} items to {output} ones of one precision, not {types}")));
     }
+    job.formats = Ends { input: format::<I::From>(), output: format::<O::To>() };
+    if matches!(job.work, Work::Convolution(..)) {
+        job.filter_format = format::<I::To>();
+    }
     job.callbacks = Ends { input: stored_item::<I, I::From>(&job)?, output: stored_item::<O, O::To>(&job)? };
     Ok(job)
+}
+
+fn format<T: PlanItem>() -> Format {
+    Format { half: T::PLAN_HALF, is_real: false }
 }
 
 /// If the end `E` is a callback, the kind of the items `T` in the buffer behind it.
 fn stored_item<E: PlanEnd, T: PlanItem>(job: &Job) -> Result<Option<Item>> {
     let Some((name, axes)) = E::CALLBACK.map(|(info, axes)| (info.name(), axes)) else { return Ok(None) };
-    if T::PLAN_PRECISION != job.precision {
+    if T::PLAN_PRECISION != job.precision || E::From::PLAN_HALF.or(E::To::PLAN_HALF).is_some() {
         let types = format!("takes `{}` and returns `{}`", type_name::<E::From>(), type_name::<E::To>());
         return Err(Error::invalid(format!("the callback `{name}` {types}, and both must have the plan's precision")));
     }

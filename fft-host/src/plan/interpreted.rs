@@ -7,11 +7,13 @@ use std::sync::OnceLock;
 use bytemuck::cast;
 use fft_device::internal::Words;
 use fft_device::target::{Access, Scope};
+use fft_device::{bf16, f16};
 use fft_passes::interpret::{Buffers, Interpreter, Observer};
-use fft_passes::{Barrier, Buffer, End, Ends, Kernel, Precision};
+use fft_passes::{Barrier, Batch, Buffer, End, Ends, Half, Kernel, Precision};
 use fft_target::hardware::WARP_THREADS;
 
 use super::callback::Bound;
+use super::steps::Arguments;
 use crate::cpu::{Checker, Cpu, panic_message};
 use crate::error::{Error, ErrorKind, Result};
 use crate::workers::Tickets;
@@ -19,7 +21,7 @@ use crate::workers::Tickets;
 /// It checks each index, and that a pass writes only what it may.
 struct Checked<'a> {
     buffers: [*mut [u8]; Buffer::COUNT],
-    precision: Precision,
+    kernel: &'a Kernel,
     callbacks: Ends<Option<Bound<'a>>>,
 }
 
@@ -35,16 +37,15 @@ pub(super) unsafe fn run(
     cpu: &Cpu,
     kernel: &Kernel,
     blocks: Range<usize>,
-    buffers: [*mut [u8]; Buffer::COUNT],
-    callbacks: Ends<Option<Bound>>,
+    Arguments { buffers, batch, callbacks, .. }: Arguments,
 ) -> Result<()> {
-    let buffers = Checked { buffers, precision: kernel.precision, callbacks };
+    let buffers = Checked { buffers, kernel, callbacks };
     let names =
         Vec::from_iter(callbacks.into_iter().flatten().map(|bound| format!("callback `{}`", bound.info.name())));
     let first = blocks.start / kernel.cluster;
     let clusters = Tickets::new(blocks.len() / kernel.cluster);
     let work = || {
-        let mut interpreter = Interpreter::new(kernel);
+        let mut interpreter = Interpreter::new(kernel, batch.unwrap_or(Batch::WHOLE));
         let warps = kernel.threads.div_ceil(WARP_THREADS);
         let checker = || Checker::new(kernel.cluster * kernel.shared_bytes, kernel.cluster * warps, kernel.threads);
         let mut checker = cpu.checking.then(checker);
@@ -78,7 +79,7 @@ impl Buffers for Checked<'_> {
         let Some(bound) = self.callbacks[end].filter(|bound| bound.report.fault.get().is_none()) else {
             return value;
         };
-        let double = self.precision == Precision::F64;
+        let double = self.kernel.precision == Precision::F64;
         let item: Words = if double { cast(value) } else { [cast(value.map(|part| part as f32)), 0] };
         let result = catch_unwind(AssertUnwindSafe(|| (bound.body)(at, item))).unwrap_or_else(|panic| {
             let message = format!("callback `{}` panicked at {at:?}: {}", bound.info.name(), panic_message(&*panic));
@@ -92,8 +93,10 @@ impl Buffers for Checked<'_> {
     fn read(&self, buffer: Buffer, index: usize) -> f64 {
         // SAFETY: the real lies in the buffer.
         unsafe {
-            match self.precision {
-                Precision::F64 => self.real::<f64>(buffer, index).read(),
+            match (self.kernel.half(buffer), self.kernel.precision) {
+                (Some(Half::F16), _) => self.real::<f16>(buffer, index).read().into(),
+                (Some(Half::Bf16), _) => self.real::<bf16>(buffer, index).read().into(),
+                (None, Precision::F64) => self.real::<f64>(buffer, index).read(),
                 _ => self.real::<f32>(buffer, index).read().into(),
             }
         }
@@ -104,8 +107,10 @@ impl Buffers for Checked<'_> {
         assert!(!matches!(buffer, Buffer::Input | Buffer::Tables), "a pass writes {buffer:?}");
         // SAFETY: the real lies in the buffer, which may be written.
         unsafe {
-            match self.precision {
-                Precision::F64 => self.real::<f64>(buffer, index).write(value),
+            match (self.kernel.half(buffer), self.kernel.precision) {
+                (Some(Half::F16), _) => self.real::<f16>(buffer, index).write(f16::from_f32(value as f32)),
+                (Some(Half::Bf16), _) => self.real::<bf16>(buffer, index).write(bf16::from_f32(value as f32)),
+                (None, Precision::F64) => self.real::<f64>(buffer, index).write(value),
                 _ => self.real::<f32>(buffer, index).write(value as f32),
             }
         }

@@ -34,7 +34,7 @@ use crate::sealed::Private;
 /// ```
 #[must_use]
 pub struct Planner<'a> {
-    device: &'a Device,
+    pub(super) device: &'a Device,
     cache: Option<PathBuf>,
     budget: Option<Duration>,
     tunes_again: bool,
@@ -108,21 +108,26 @@ impl<'a> Planner<'a> {
             filter
                 .iter()
                 .try_for_each(|filter| self.device.check_owns(&filter.allocation.device, "the plan", "the filter"))?;
-            let item_bytes = job.own_items().input.reals() * job.precision.real_bytes();
+            if job.batching()?.is_some_and(|batching| batching.filter_step > 0) {
+                return Err(Error::invalid(
+                    "with `any_batch`, one filter serves all signals, so leave out its first axis",
+                ));
+            }
+            let item_bytes = job.filter_item_bytes();
             let filter_bytes = filter.map_or(0, |filter| filter.len);
             if filter_bytes != needs.filter_items * item_bytes {
                 let has = filter_bytes / item_bytes;
                 return Err(Error::invalid(format!("the filter needs {} items, and has {has}", needs.filter_items)));
             }
             check_fits(self.device, job, 0)?;
-            let executable = self.executable(job, callbacks)?;
-            self.set_up(&executable, filter)?;
+            let mut executable = self.executable(job, callbacks)?;
+            self.set_up(&mut executable, filter)?;
             Ok(UntypedPlan::new(executable, needs))
         };
         plan().map_err(|error| error.during(format_args!("plan {job}")))
     }
 
-    fn set_up(&self, executable: &Executable, filter: Option<Slice<u8>>) -> Result<()> {
+    fn set_up(&self, executable: &mut Executable, filter: Option<Slice<u8>>) -> Result<()> {
         // SAFETY: a transform's setup reads no buffer of the user's.
         let Some(filter) = filter else { return unsafe { executable.set_up(NOTHING) } };
         let taps = filter.bytes();
@@ -130,7 +135,7 @@ impl<'a> Planner<'a> {
         filter.allocation.wait_for_writers(taps)??;
         // SAFETY: the filter has the job's items and has been ordered. Its copy is as long, and waits when it is dropped.
         unsafe {
-            if taps.addr().is_multiple_of(executable.job.precision.complex_bytes()) {
+            if taps.addr().is_multiple_of(2 * executable.job.filter_format.real_bytes(executable.job.precision)) {
                 return executable.set_up(taps);
             }
             let copy = Allocation::new::<u8>(self.device, taps.len())?;
@@ -139,7 +144,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn executable(&self, job: &Job, callbacks: Callbacks) -> Result<Executable> {
+    pub(super) fn executable(&self, job: &Job, callbacks: Callbacks) -> Result<Executable> {
         let device = self.device;
         let scheduler = Scheduler::new(job, device.hardware());
         let entry = self.cache.as_ref().map(|folder| cache::Entry::new(folder, job.to_string(), device));

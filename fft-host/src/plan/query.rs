@@ -1,6 +1,6 @@
 //! What a transform's plan would be on an architecture, with no device.
 
-use fft_passes::{Job, Pass, Route, Schedule, Scheduler, Transform};
+use fft_passes::{Batch, Job, Pass, Route, Schedule, Scheduler, Transform};
 
 use super::ends::{PlanEnd, transform_job};
 use super::typed::Plan;
@@ -62,11 +62,15 @@ impl<I: PlanEnd, O: PlanEnd> Plan<I, O> {
     /// # Ok::<(), fft_host::Error>(())
     /// ```
     pub fn query(transform: &Transform, architecture: usize) -> Result<Vec<Candidate>> {
-        let candidate = |schedule: &Schedule| Candidate {
-            passes: schedule.run().map(shape).collect(),
-            scratch_bytes: schedule.scratch_len * schedule.precision.real_bytes(),
+        let job = transform_job::<I, O>(transform)?;
+        let candidate = |schedule: &Schedule| {
+            let batch = Batch::largest(schedule.capacity, job.stated_batch().unwrap_or(1));
+            Candidate {
+                passes: schedule.run().map(|pass| shape(pass, batch)).collect(),
+                scratch_bytes: batch.share(schedule.scratch_len) * schedule.precision.real_bytes(),
+            }
         };
-        Ok(candidates(&transform_job::<I, O>(transform)?, architecture)?.iter().map(candidate).collect())
+        Ok(candidates(&job, architecture)?.iter().map(candidate).collect())
     }
 }
 
@@ -88,22 +92,22 @@ pub fn candidates(job: &Job, architecture: usize) -> Result<Vec<Schedule>> {
     found.map_err(|error| error.during(format_args!("plan {job}")))
 }
 
-fn shape(pass: &Pass) -> PassShape {
+fn shape(pass: &Pass, batch: Batch) -> PassShape {
     let plan = pass.block.first();
     PassShape {
         options: plan.config.to_string(),
         size: plan.config.size,
-        lines: pass.phases[0].line_count(),
+        lines: batch.share(pass.phases[0].line_count()),
         radices: plan.radices(),
         ept: plan.ept,
-        blocks: pass.blocks,
+        blocks: pass.grid().needed(batch),
         threads: pass.block.threads,
         lines_per_block: plan.ffts_per_block,
         is_on_columns: pass.routes().into_iter().any(|route| route == Route::Across),
         cluster: pass.block.cluster_blocks,
         shared_bytes: pass.block.shared_bytes,
         prefetches: pass.prefetch_distance.is_some(),
-        slabs: pass.slabs.count(pass.blocks),
+        slabs: pass.slabs.count(pass.grid().needed(batch)),
         slabs_at_once: pass.slabs.at_once,
     }
 }

@@ -1,6 +1,6 @@
 //! A plan's passes as its device runs them.
 
-use fft_passes::{Buffer, Ends, Kernel, Launch, Pass, Slabs, launches};
+use fft_passes::{Batch, Buffer, Ends, Grid, Kernel, Launch, Pass, launches};
 
 use super::callback::{Bound, Callbacks};
 use super::compiled::{Bytes, Compiled};
@@ -8,9 +8,9 @@ use super::interpreted;
 use super::stored::PrintedPass;
 use crate::backend::Backend;
 use crate::cpu::Cpu;
+use crate::cuda::GpuStream;
 use crate::device::Device;
 use crate::error::Result;
-use crate::timeline::Timeline;
 
 pub(super) enum Steps {
     Interpreted { steps: Vec<Step>, cpu: Cpu },
@@ -19,8 +19,18 @@ pub(super) enum Steps {
 
 pub(super) struct Step {
     kernel: Kernel,
-    blocks: usize,
-    slabs: Slabs,
+    grid: Grid,
+}
+
+/// What the passes are launched with.
+#[derive(Clone, Copy)]
+pub(super) struct Arguments<'a> {
+    pub buffers: [Bytes; Buffer::COUNT],
+    /// Device memory for [`Steps::counters`].
+    pub counters: *mut u8,
+    /// Only for kernels that take one.
+    pub batch: Option<Batch>,
+    pub callbacks: Ends<Option<Bound<'a>>>,
 }
 
 impl Steps {
@@ -33,7 +43,7 @@ impl Steps {
         let Backend::Cpu(cpu) = &device.0.backend else {
             return Self::compile(device, &PrintedPass::all(passes, &kernels), callbacks);
         };
-        let steps = passes.zip(kernels).map(|(pass, kernel)| Step { kernel, blocks: pass.blocks, slabs: pass.slabs });
+        let steps = passes.zip(kernels).map(|(pass, kernel)| Step { kernel, grid: pass.grid() });
         Ok(Self::Interpreted { steps: steps.collect(), cpu: cpu.clone() })
     }
 
@@ -56,25 +66,30 @@ impl Steps {
         }
     }
 
+    /// How many `u32`s its persistent kernels count in.
+    pub fn counters(&self) -> usize {
+        match self {
+            Self::Interpreted { .. } => 0,
+            Self::Compiled(compiled) => compiled.counters(),
+        }
+    }
+
+    /// The CPU device has no `stream`.
+    ///
     /// # Safety
-    /// The buffers are those that the passes were planned for, and have been ordered on the stream. `bound` is their
-    /// callbacks.
-    pub unsafe fn launch(
-        &self,
-        timeline: &Timeline,
-        buffers: [Bytes; Buffer::COUNT],
-        bound: Ends<Option<Bound>>,
-    ) -> Result<()> {
-        match (self, &timeline.gpu) {
+    /// The arguments are those that the passes were planned for, and their memory has been ordered on the stream.
+    pub unsafe fn launch(&self, stream: Option<&GpuStream>, arguments: Arguments) -> Result<()> {
+        match (self, stream) {
             (Self::Interpreted { steps, cpu }, None) => {
-                for Launch { pass, blocks, .. } in launches(steps.iter().map(|step| (step.blocks, step.slabs))) {
+                let batch = arguments.batch.unwrap_or(Batch::WHOLE);
+                for Launch { pass, blocks, .. } in launches(steps.iter().map(|step| step.grid), batch) {
                     // SAFETY: the passes stay within the buffers, and give each item that they write one thread.
-                    unsafe { interpreted::run(cpu, &steps[pass].kernel, blocks, buffers, bound) }?;
+                    unsafe { interpreted::run(cpu, &steps[pass].kernel, blocks, arguments) }?;
                 }
                 Ok(())
             }
             // SAFETY: the caller's duty.
-            (Self::Compiled(compiled), Some(stream)) => unsafe { compiled.launch(timeline, stream, buffers, bound) },
+            (Self::Compiled(compiled), Some(stream)) => unsafe { compiled.launch(stream, arguments) },
             _ => unreachable!("the plan and the stream have one device"),
         }
     }

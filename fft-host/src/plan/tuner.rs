@@ -2,11 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use fft_passes::{Ends, Hardware, Job, Precision, Schedule, Scheduler, Work};
+use fft_device::{bf16, f16};
+use fft_passes::{Ends, Format, Half, Hardware, Job, Precision, Schedule, Scheduler, Work};
 
 use super::callback::Callbacks;
 use super::contest::{Contest, Data, OUR_BUG, Verdict};
-use super::executable::{Executable, narrowed};
+use super::executable::{Executable, Operands};
+use super::reals;
 use super::samples::{self, Samples};
 use super::stored::{Printed, StoredChoices};
 use crate::allocation::Allocation;
@@ -80,8 +82,7 @@ pub(super) fn tune(
     let mut cached_time = None;
     if let Some(stored) = &cached {
         let executable = Executable::of_stored(device, job, Ends::default(), stored);
-        if let Ok(Verdict::Best(time)) =
-            executable.and_then(|executable| data.enter(&mut contest.branch(), &executable))
+        if let Ok(Verdict::Best(time)) = executable.and_then(|executable| data.enter(&mut contest.branch(), executable))
         {
             cached_time = Some(time);
             progress.best = time;
@@ -126,7 +127,7 @@ pub(super) fn tune(
 struct Noise<'a> {
     device: &'a Device,
     job: &'a Job,
-    noise: Vec<u8>,
+    noise: Vec<f64>,
     /// The RMS of a convolution's items, to which its errors are in proportion even if the few that it keeps are small.
     typical_item: f64,
     /// In place, it is empty.
@@ -140,8 +141,8 @@ impl<'a> Noise<'a> {
         let needs = job.needs()?;
         let bytes = Ends::from_fn(|end| needs.items[end] * job.item_bytes()[end]);
         let bytes = if needs.in_place { Ends { input: 0, output: bytes.input } } else { bytes };
-        let filter_bytes = needs.filter_items * job.own_items().input.reals() * job.precision.real_bytes();
-        let most_reals = bytes.input.max(bytes.output).max(filter_bytes) / job.precision.real_bytes();
+        let filter_bytes = needs.filter_items * job.filter_item_bytes();
+        let most_reals = bytes.input.max(bytes.output).max(filter_bytes) / size_of::<f16>();
         let mut random = fastrand::Rng::with_seed(1);
         let noise = Vec::from_iter((0..NOISE_PERIOD.min(most_reals)).map(|_| random.f64() - 0.5));
         let typical_item = match job.work {
@@ -152,30 +153,29 @@ impl<'a> Noise<'a> {
         let data = Self {
             device,
             job,
-            noise: narrowed(&noise, job.precision),
+            noise,
             typical_item,
             input: Allocation::new::<u8>(device, bytes.input)?,
             output: Allocation::new::<u8>(device, bytes.output)?,
             filter: Allocation::new::<u8>(device, filter_bytes)?,
         };
-        data.fill(&data.input).and(data.fill(&data.filter))?;
+        data.fill(&data.input, job.formats.input).and(data.fill(&data.filter, job.filter_format))?;
         Ok(data)
     }
 
-    fn fill(&self, buffer: &Allocation) -> Result<()> {
-        let period = self.noise.len().max(1);
+    fn fill(&self, buffer: &Allocation, format: Format) -> Result<()> {
+        let noise = reals::to_bytes(&self.noise, format.half, self.job.precision);
+        let period = noise.len().max(1);
         let len = buffer.bytes().len();
         // SAFETY: each part lies in the buffer, which is the tuner's own.
-        (0..len)
-            .step_by(period)
-            .try_for_each(|at| unsafe { buffer.write(at, self.noise.as_ptr(), period.min(len - at)) })
+        (0..len).step_by(period).try_for_each(|at| unsafe { buffer.write(at, noise.as_ptr(), period.min(len - at)) })
     }
 
     /// A result that differs from the untuned plan's is a fault: no code of the user's has run, and either may be wrong.
     fn try_schedule(&self, contest: &mut Contest<Self>, schedule: &Schedule) -> Result<Verdict> {
         // Callbacks are left out, since only a run has their arguments.
         let verdict =
-            self.enter(contest, &Executable::of_schedule(self.device, self.job, Ends::default(), schedule)?)?;
+            self.enter(contest, Executable::of_schedule(self.device, self.job, Ends::default(), schedule)?)?;
         if verdict != Verdict::Disagrees {
             return Ok(verdict);
         }
@@ -186,12 +186,13 @@ impl<'a> Noise<'a> {
         ))
     }
 
-    fn enter(&self, contest: &mut Contest<Self>, executable: &Executable) -> Result<Verdict> {
+    fn enter(&self, contest: &mut Contest<Self>, mut executable: Executable) -> Result<Verdict> {
         let ends = Ends { input: self.input.bytes(), output: self.output.bytes() };
+        let operands = Operands { ends, count: self.job.stated_batch().unwrap_or(1), callbacks: Ends::default() };
         // SAFETY: the buffers have the job's items, and only the default stream uses them.
         unsafe {
             executable.set_up(self.filter.bytes())?;
-            contest.enter(|| executable.run(&self.device.0.default, ends, None, Ends::default()))
+            contest.enter(|| executable.run(&self.device.0.default, operands, None))
         }
     }
 }
@@ -201,23 +202,25 @@ impl Data for Noise<'_> {
 
     /// An item that a candidate leaves out is then noise, and not the last candidate's.
     fn reset(&self) -> Result<()> {
-        self.fill(&self.output)
+        self.fill(&self.output, self.job.formats.output)
     }
 
     fn results(&self) -> Result<Vec<Samples>> {
-        let size = self.job.precision.real_bytes();
-        let is_double = self.job.precision == Precision::F64;
+        let Job { precision, formats: Ends { output: format, .. }, .. } = *self.job;
+        let size = format.real_bytes(precision);
         let mut numbers = Vec::new();
         for place in samples::spread(self.output.bytes().len() / size, SAMPLE_PLACES, REALS_IN_A_PLACE) {
             let mut bytes = vec![0_u8; place.len() * size];
             // SAFETY: the part lies in the buffer, which is the tuner's own.
             unsafe { self.output.read(place.start * size, bytes.as_mut_ptr(), bytes.len()) }??;
-            numbers.extend(bytes.chunks(size).map(|real| match is_double {
-                true => bytemuck::pod_read_unaligned(real),
-                false => f64::from(bytemuck::pod_read_unaligned::<f32>(real)),
-            }));
+            numbers.extend(reals::from_bytes(&bytes, format.half, precision));
         }
-        let tolerance = ROUNDINGS * if is_double { f64::EPSILON } else { f32::EPSILON.into() };
+        let tolerance = match format.half {
+            // Each item is rounded to its type only once.
+            Some(Half::F16) => f16::EPSILON.into(),
+            Some(Half::Bf16) => bf16::EPSILON.into(),
+            None => ROUNDINGS * if precision == Precision::F64 { f64::EPSILON } else { f32::EPSILON.into() },
+        };
         Ok(vec![Samples { numbers, tolerance, least_rms: self.typical_item, are_mostly_exact: false }])
     }
 }

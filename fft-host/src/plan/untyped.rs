@@ -5,7 +5,7 @@ use std::fmt;
 use fft_passes::{BufferNeeds, End, Ends};
 
 use super::callback::{self, Unbound};
-use super::executable::Executable;
+use super::executable::{Executable, Operands};
 use crate::buffer::{Readable, Slice, SliceMut, Writable};
 use crate::error::{Error, Result};
 use crate::fault::Region;
@@ -53,9 +53,9 @@ impl UntypedPlan {
         unsafe { self.queue(queue, run) }
     }
 
-    /// The device memory that a run needs beside its buffers.
+    /// The device memory that a run of the stated batch needs beside its buffers.
     pub fn scratch_bytes(&self) -> usize {
-        self.executable.scratch_bytes
+        self.executable.scratch_bytes(self.executable.job.stated_batch().unwrap_or(1))
     }
 
     /// The kernels in a run.
@@ -69,12 +69,12 @@ impl UntypedPlan {
         let checked = self.check(queue, &run);
         let Run { input, output, workspace, callbacks } = run;
         let (_, timeline) = queue.parts(Private);
-        let queued = checked.and_then(|()| {
+        let queued = checked.and_then(|count| {
             let work = Work::new(timeline);
             work.read(&input.unwrap_or(output))?;
             let written = match self.needs.in_place || self.needs.is_exact.output {
                 true => Region::whole(output.bytes()),
-                false => Region::sparse(output.bytes(), self.job_hash),
+                false => Region::sparse(output.bytes(), (self.job_hash, count)),
             };
             work.write(output.allocation, written)?;
             workspace.iter().try_for_each(|own| work.write(own.allocation, Region::whole(own.bytes())))?;
@@ -84,18 +84,17 @@ impl UntypedPlan {
             callback::bind(callbacks.input, queue, &work, |input| {
                 callback::bind(callbacks.output, queue, &work, |output| {
                     let workspace = workspace.map(|own| own.bytes());
+                    let operands = Operands { ends, count, callbacks: Ends { input, output } };
                     // SAFETY: the buffers have been checked and ordered, and the rest is the caller's duty.
-                    unsafe {
-                        work.run(may_panic, || self.executable.run(timeline, ends, workspace, Ends { input, output }))
-                    }
-                    .map(drop)
+                    unsafe { work.run(may_panic, || self.executable.run(timeline, operands, workspace)) }.map(drop)
                 })
             })
         });
         queued.map_err(|error| error.during(format_args!("run {}", self.executable.job)))
     }
 
-    fn check(&self, queue: &impl Queue, &Run { input, output, workspace, .. }: &Run) -> Result<()> {
+    /// Gives the run's batch, if the plan takes any.
+    fn check(&self, queue: &impl Queue, &Run { input, output, workspace, .. }: &Run) -> Result<usize> {
         let (device, _) = queue.parts(Private);
         match (self.needs.in_place, input) {
             (true, Some(_)) => return Err(Error::invalid("it is planned in place, so call `run_in_place`")),
@@ -104,38 +103,47 @@ impl UntypedPlan {
             }
             _ => device.check_owns(self.executable.device(), "the stream", "the plan")?,
         }
+        let Executable { job, batching, .. } = &self.executable;
+        let bytes = Ends { input: input.unwrap_or(output).len, output: output.len };
+        // Buffers that are too short for one array are a mistake, and no empty batch.
+        let least = usize::from(output.len > 0 || bytes.input > 0 && self.needs.is_exact.input);
+        let items = || Ends::from_fn(|end| bytes[end] / job.item_bytes()[end]);
+        let count = batching.map_or(1, |batching| batching.count(items()).max(least));
         if let Some(input) = input {
-            self.check_end("input", input, End::Load)?;
-            self.check_end("output", output, End::Store)?;
+            self.check_end("input", input, End::Load, count)?;
+            self.check_end("output", output, End::Store, count)?;
         } else {
-            self.check_end("buffer", output, End::Load)?;
+            self.check_end("buffer", output, End::Load, count)?;
             if !output.bytes().addr().is_multiple_of(self.executable.job.item_bytes().output) {
                 return Err(Error::invalid("its buffer starts at an odd real, where no bin can"));
             }
         }
-        let Some(workspace) = workspace else { return Ok(()) };
+        let Some(workspace) = workspace else { return Ok(count) };
         self.check_bytes("workspace", workspace, WORKSPACE_ALIGN)?;
-        if workspace.len < self.scratch_bytes() {
-            return Err(Error::invalid(format!(
-                "the workspace needs {} bytes, and has {}",
-                self.scratch_bytes(),
-                workspace.len
-            )));
+        let needed = self.executable.scratch_bytes(count);
+        if workspace.len < needed {
+            return Err(Error::invalid(format!("the workspace needs {needed} bytes, and has {}", workspace.len)));
         }
-        Ok(())
+        Ok(count)
     }
 
-    fn check_end(&self, name: &str, bytes: Slice<u8>, end: End) -> Result<()> {
+    fn check_end(&self, name: &str, bytes: Slice<u8>, end: End, count: usize) -> Result<()> {
         let item_bytes = self.executable.job.item_bytes()[end];
         self.check_bytes(name, bytes, item_bytes)?;
-        let needed = self.needs.items[end];
+        let batching = self.executable.batching;
+        let needed = batching.map_or(self.needs, |batching| batching.needs(count)).items[end];
+        let needed_bytes = needed.saturating_mul(item_bytes);
         let is_exact = self.needs.is_exact[end];
-        if bytes.len == needed * item_bytes || bytes.len > needed * item_bytes && !is_exact {
+        if bytes.len == needed_bytes || bytes.len > needed_bytes && !is_exact {
             return Ok(());
         }
+        let batch = batching.map_or(String::new(), |_| format!(" for a batch of {count}"));
         let least = if is_exact { "" } else { "at least " };
         let part = if bytes.len.is_multiple_of(item_bytes) { "" } else { " and a part of one" };
-        Err(Error::invalid(format!("the {name} needs {least}{needed} items, and has {}{part}", bytes.len / item_bytes)))
+        Err(Error::invalid(format!(
+            "the {name} needs {least}{needed} items{batch}, and has {}{part}",
+            bytes.len / item_bytes
+        )))
     }
 
     fn check_bytes(&self, name: &str, bytes: Slice<u8>, align: usize) -> Result<()> {

@@ -104,6 +104,7 @@ macro_rules! export_idle {
 
 export_idle! {
     cuCtxGetLimit cuCtxSetLimit cuMemFree_v2 cuMemFreeHost cuPointerGetAttribute
+    cuCtxGetDevice cuMemPoolCreate cuMemPoolSetAttribute cuMemPoolTrimTo cuMemPoolDestroy cuMemAllocFromPoolAsync cuMemFreeAsync
     cuStreamCreate cuStreamGetCtx cuStreamIsCapturing cuStreamWaitEvent cuStreamSynchronize cuStreamDestroy_v2
     cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2
     cuModuleGetFunction cuModuleUnload cuFuncSetAttribute cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernel

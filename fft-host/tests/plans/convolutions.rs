@@ -1,13 +1,13 @@
 //! Convolutions and correlations against the direct sum.
 
 use fastrand::Rng;
-use fft_device::Complex;
+use fft_device::{Complex, bf16};
 use fft_host::internal::UntypedPlanner;
 use fft_host::{Convolution, Extent, PlanItem};
 use fft_oracle::{Complex64, Item, Precision, narrow, poison, relative_error, typical_error, widen};
 use fft_passes::Work;
 
-use crate::reference::{Array, coordinates};
+use crate::reference::{Array, coordinates, rounding};
 use crate::schedules::{choices, job, link};
 use crate::{on_both, planner};
 
@@ -145,4 +145,63 @@ const LONG: [[&[usize]; 2]; 4] =
 in_quarters!(long_axes_take_several_passes, 0..16, |number| {
     let [signal, filter] = LONG[number / 4];
     check_in_turn(number, signal, filter, &mut Rng::with_seed(number as u64));
+});
+
+/// The lines along one axis, each convolved directly with its own filter, in the shape that the two broadcast to.
+fn direct_along(signal: &Array, filter: &Array, axis: usize, start: usize, shape: &[usize]) -> Vec<Complex64> {
+    let item = |array: &Array, at: &[usize], own: usize| {
+        let axes = array.shape.iter().zip(shape.len() - array.shape.len()..);
+        let place =
+            axes.fold(0, |place, (&len, other)| place * len + if other == axis { own } else { at[other] % len });
+        array.items[place]
+    };
+    let taps = filter.shape[axis + filter.shape.len() - shape.len()];
+    let sum = |at: Vec<usize>| {
+        let samples = (0..taps).filter_map(|tap| Some((tap, (start + at[axis]).checked_sub(tap)?)));
+        let inside = samples.filter(|&(_, sample)| sample < signal.shape[axis]);
+        inside.map(|(tap, sample)| item(signal, &at, sample) * item(filter, &at, tap)).sum()
+    };
+    coordinates(shape).map(sum).collect()
+}
+
+fn check_channels<T: Item + PlanItem>(seed: u64) {
+    let random = &mut Rng::with_seed(seed);
+    let axis = random.usize(2..4);
+    let any_batch = random.bool();
+    let is_long = seed.is_multiple_of(5);
+    let mut signal = Vec::from_iter((0..4).map(|_| random.usize(1..=if is_long { 2 } else { 5 })));
+    let mut filter = signal.clone();
+    for other in usize::from(any_batch)..4 {
+        [&mut signal, &mut filter].get_mut(random.usize(..4)).into_iter().for_each(|shape| shape[other] = 1);
+    }
+    signal[axis] = if is_long { 40_000 } else { random.usize(1..700) };
+    filter[axis] = random.usize(1..40);
+    filter.drain(..random.usize(usize::from(any_batch)..=2));
+    let full = signal[axis] + filter[axis + filter.len() - 4] - 1;
+    let start = random.usize(..full.min(50));
+    let window = start..random.usize(start + (full - start).div_ceil(2)..=full);
+    let described =
+        |signal: &[usize]| Convolution::new(signal, &filter).axes(&[axis]).window(std::slice::from_ref(&window));
+    let shape = described(&signal).output_shape();
+    let convolution =
+        if any_batch { described(&[&[9], &signal[1..]].concat()).any_batch() } else { described(&signal) };
+    let [signal, filter] = [Array::noise::<T>(&signal, 1), Array::noise::<T>(&filter, 2)];
+    let expected = direct_along(&signal, &filter, axis, start, &shape);
+
+    let output = on_both(|device| {
+        let [x, taps] = [&signal, &filter].map(|array| device.upload(&narrow::<T>(&array.items)).unwrap());
+        let mut y = device.upload(&poison::<T>(expected.len())).unwrap();
+        planner(device).convolution(&convolution, &taps).unwrap().run(device, &x, &mut y).unwrap();
+        widen(&y.download().unwrap())
+    });
+    let bound = match rounding(T::PRECISION) {
+        Some(rounding) => rounding * (1.0 + 3.0 / (expected.len() as f64).sqrt()),
+        None => 3.0 * typical_error(1009, T::PRECISION),
+    };
+    let error = relative_error(&output, &expected) / bound;
+    assert!(error <= 1.0, "{convolution} of {} has {error:.2} times its bound", std::any::type_name::<T>());
+}
+
+in_quarters!(each_channel_has_its_own_filter, 0..48, |seed| {
+    [check_channels::<f32>, check_channels::<Complex<f64>>, check_channels::<bf16>][seed as usize % 3](seed);
 });

@@ -21,6 +21,7 @@ macro_rules! in_quarters {
     };
 }
 
+mod batches;
 mod convolutions;
 mod errors;
 mod passes;

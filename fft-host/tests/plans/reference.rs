@@ -100,3 +100,9 @@ pub fn cosines(sine: bool, ty: u8, orthogonal: bool, array: &Array, axis: usize)
     let sums = terms.window(axis, 0, 2 * m).transformed(axis, Transform::Forward, 2 * m).window(axis, 0, len);
     sums.each_line(axis, len, |line| line.iter().enumerate().map(result).collect())
 }
+
+/// The relative L2 error of rounding noise to a type of 16 bits: a step over √12, averaged over a binade and with 5% to spare.
+pub fn rounding(precision: Precision) -> Option<f64> {
+    let digits = [(Precision::F16, 11), (Precision::Bf16, 8)].into_iter().find(|(own, _)| *own == precision)?.1;
+    Some(0.45 * 0.5_f64.powi(digits))
+}

@@ -1,11 +1,16 @@
 //! Schedules and choices for the other tests, which walk the planner's options by their positions.
 
 use fft_host::Device;
-use fft_oracle::Precision;
-use fft_passes::{Choices, Hardware, Job, Link, Schedule, Scheduler, Work};
+use fft_oracle::{Item, Precision};
+use fft_passes::{Choices, Format, Half, Hardware, Job, Link, Schedule, Scheduler, Work};
 
 pub fn job(work: Work, precision: Precision) -> Job {
     Job::new(work, if precision == Precision::F64 { fft_passes::Precision::F64 } else { fft_passes::Precision::F32 })
+}
+
+pub fn format<T: Item>() -> Format {
+    let halves = [(Precision::F16, Half::F16), (Precision::Bf16, Half::Bf16)];
+    Format { half: halves.into_iter().find(|(own, _)| *own == T::PRECISION).map(|(_, half)| half), is_real: false }
 }
 
 pub fn schedule(job: &Job, architecture: usize, positions: &[usize]) -> Schedule {

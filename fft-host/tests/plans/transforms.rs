@@ -1,15 +1,15 @@
 //! Transforms against the oracle: seeded descriptions with every option, and long lines by every algorithm.
 
 use fastrand::Rng;
-use fft_device::Complex;
+use fft_device::{Complex, bf16, f16};
 use fft_host::internal::UntypedPlanner;
 use fft_host::{Device, Norm, Plan, PlanItem, Transform};
 use fft_oracle::Transform::{C2r, Forward, Inverse, R2c};
 use fft_oracle::{Complex64, Item, Precision, narrow, poison, relative_error, typical_error, widen};
-use fft_passes::Work;
+use fft_passes::{Ends, Job, Work};
 
-use crate::reference::{Array, coordinates, cosines};
-use crate::schedules::{choices, job, link, schedule};
+use crate::reference::{Array, coordinates, cosines, rounding};
+use crate::schedules::{choices, format, job, link, schedule};
 use crate::{on_both, planner};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +33,8 @@ struct Case {
     strided: bool,
     shifts: [bool; 2],
     in_place: bool,
+    /// Whether the plan takes any batch along the first axis, and is described with another.
+    any_batch: bool,
     picks: Vec<usize>,
 }
 
@@ -49,6 +51,7 @@ impl Case {
             strided,
             shifts,
             in_place,
+            any_batch: false,
             picks,
         }
     }
@@ -79,6 +82,16 @@ impl Case {
             _ => {}
         }
         case
+    }
+
+    /// With a new first axis, which is not transformed.
+    fn in_a_batch(mut self, count: usize) -> Self {
+        self.axes.iter_mut().for_each(|axis| *axis += 1);
+        [Some(&mut self.shape), self.input_shape.as_mut()]
+            .into_iter()
+            .flatten()
+            .for_each(|shape| shape.insert(0, count));
+        self
     }
 
     fn is_real(&self) -> bool {
@@ -149,7 +162,7 @@ impl Case {
             let mut order = Vec::from_iter((0..self.shape.len()).rev());
             let mut strides = vec![0; self.shape.len()];
             if self.strided {
-                random.shuffle(&mut order);
+                random.shuffle(&mut order[..self.shape.len() - usize::from(self.any_batch)]);
             }
             order.into_iter().fold(1, |stride, axis| {
                 strides[axis] = stride + if self.strided { random.usize(..2) } else { 0 };
@@ -161,6 +174,11 @@ impl Case {
     }
 
     fn transform(&self, strides: &[Vec<usize>; 2]) -> Transform {
+        if self.any_batch {
+            let mut stated = Self { any_batch: false, ..self.clone() };
+            [Some(&mut stated.shape), stated.input_shape.as_mut()].into_iter().flatten().for_each(|shape| shape[0] = 1);
+            return stated.transform(strides).any_batch();
+        }
         let mut transform = match self.kind {
             Kind::C2c => Transform::c2c(&self.shape),
             Kind::R2c => Transform::r2c(&self.shape),
@@ -199,7 +217,10 @@ impl Case {
         let mut laid_out = widen(&poison::<I>(lens[0] + 2 * guard));
         places[0].iter().zip(&input.items).for_each(|(place, &z)| laid_out[guard + place] = z);
 
-        let job = job(Work::Transform(self.transform(&strides)), I::PRECISION);
+        let job = Job {
+            formats: Ends { input: format::<I>(), output: format::<O>() },
+            ..job(Work::Transform(self.transform(&strides)), I::PRECISION)
+        };
         let mut output = on_both(|device| {
             let choices = choices(device, &job, &self.picks, link(seed));
             let plan: Plan<I, O> = planner(device).choosing(choices).plan(&self.transform(&strides)).unwrap();
@@ -230,11 +251,15 @@ impl Case {
         for (at, bin) in coordinates(&expected.shape).zip(&results).filter(|(at, _)| self.is_own_conjugate(at)) {
             assert_eq!(bin.im, 0.0, "at {at:?} in {self:?}");
         }
-        relative_error(&results, &expected.items) / self.bound(I::PRECISION, results.len())
+        relative_error(&results, &expected.items) / self.bound(O::PRECISION, results.len())
     }
 
-    /// 1.5 times the typical error along each axis, and twice that for cosines.
+    /// 1.5 times the typical error along each axis, and twice that for cosines. Items of 16 bits may add one rounding.
     fn bound(&self, precision: Precision, items: usize) -> f64 {
+        let spread = 1.0 + 3.0 / (items as f64).sqrt();
+        if let Some(rounding) = rounding(precision) {
+            return self.bound(Precision::F32, items) + rounding * spread;
+        }
         let (factor, length): (f64, &dyn Fn(usize) -> usize) = match self.kind {
             Kind::Cosine(sine, 1) => (3.0, &move |len| if sine { 2 * len + 2 } else { 2 * len - 2 }),
             Kind::Cosine(..) => (3.0, &|len| len),
@@ -242,24 +267,29 @@ impl Case {
         };
         let squares: f64 =
             self.axes.iter().map(|&axis| typical_error(length(self.shape[axis]), precision).powi(2)).sum();
-        let spread = 1.0 + 3.0 / (items as f64).sqrt();
         factor * squares.sqrt() * spread
     }
 
     fn check(&self, precision: Precision, seed: u64) {
         // The harness shows this if the test fails.
         println!("seed {seed}: {self:?} in {precision:?}");
-        macro_rules! in_precision {
-            ($real:ty) => {
+        macro_rules! between {
+            ($from:ty, $to:ty) => {
                 match self.kind {
-                    Kind::C2c => self.error_of::<Complex<$real>, Complex<$real>>(seed),
-                    Kind::R2c => self.error_of::<$real, Complex<$real>>(seed),
-                    Kind::C2r => self.error_of::<Complex<$real>, $real>(seed),
-                    Kind::Cosine(..) => self.error_of::<$real, $real>(seed),
+                    Kind::C2c => self.error_of::<Complex<$from>, Complex<$to>>(seed),
+                    Kind::R2c => self.error_of::<$from, Complex<$to>>(seed),
+                    Kind::C2r => self.error_of::<Complex<$from>, $to>(seed),
+                    Kind::Cosine(..) => self.error_of::<$from, $to>(seed),
                 }
             };
         }
-        let error = if precision == Precision::F64 { in_precision!(f64) } else { in_precision!(f32) };
+        let error = match precision {
+            Precision::F64 => between!(f64, f64),
+            Precision::F32 => between!(f32, f32),
+            Precision::F16 => between!(f16, f16),
+            Precision::Bf16 if self.in_place || seed.is_multiple_of(3) => between!(bf16, bf16),
+            Precision::Bf16 => between!(bf16, f32),
+        };
         assert!(error <= 1.0, "{self:?} in {precision:?} has {error:.2} times its bound");
     }
 }
@@ -288,10 +318,36 @@ in_quarters!(longer_axes_with_every_option, 200..260, |seed| {
 in_quarters!(batches_in_slabs_with_every_option, (400..520).step_by(2), |seed| {
     let random = &mut Rng::with_seed(seed);
     let has_two_axes = |case: &Case| case.axes.len() > 1 && case.shape.iter().product::<usize>() <= 1000;
-    let mut case = std::iter::repeat_with(|| Case::random(random, 16)).find(has_two_axes).unwrap();
-    case.axes.iter_mut().for_each(|axis| *axis += 1);
-    [Some(&mut case.shape), case.input_shape.as_mut()].into_iter().flatten().for_each(|shape| shape.insert(0, 150));
-    case.check(if seed.is_multiple_of(3) { Precision::F64 } else { Precision::F32 }, seed);
+    let case = std::iter::repeat_with(|| Case::random(random, 16)).find(has_two_axes).unwrap();
+    case.in_a_batch(150).check(if seed.is_multiple_of(3) { Precision::F64 } else { Precision::F32 }, seed);
+});
+
+/// A short axis, a longer one, or one of several passes.
+fn any_length(seed: u64, random: &mut Rng) -> usize {
+    match seed % 5 {
+        0 | 1 => random.usize(2..=50),
+        2 => 1 << random.usize(6..13),
+        3 => random.usize(51..3000),
+        _ => LONG_AXES[random.usize(..LONG_AXES.len() - 1)],
+    }
+}
+
+in_quarters!(any_batch_with_every_option, 1000..1100, |seed| {
+    let random = &mut Rng::with_seed(seed);
+    let long = any_length(seed, random);
+    let case = Case::random(random, long);
+    let count = random.usize(1..=(200_000 / case.shape.iter().product::<usize>()).clamp(2, 300));
+    let precision = [Precision::F32, Precision::F64, Precision::F32, Precision::Bf16][random.usize(..4)];
+    Case { any_batch: true, ..case.in_a_batch(count) }.check(precision, seed);
+});
+
+in_quarters!(items_of_16_bits_with_every_option, 1200..1280, |seed| {
+    let random = &mut Rng::with_seed(seed);
+    let long = any_length(seed, random);
+    let mut case = Case::random(random, long);
+    // Results that are far from 1 would leave the normal numbers of an f16.
+    case.norm = Norm::Ortho;
+    case.check(if random.bool() { Precision::F16 } else { Precision::Bf16 }, seed);
 });
 
 const LONG_AXES: [usize; 8] = [32768, 30_000, 59_049, 65_537, 10_007, 34 * 1009, 20_011 * 2, 1 << 18];

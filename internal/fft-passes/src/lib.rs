@@ -22,8 +22,9 @@ pub mod print;
 mod schedule;
 
 pub use choose::Scheduler;
+pub use describe::batch::{Batch, Batching};
 pub use describe::convolution::{Convolution, Extent};
-pub use describe::ends::{BufferNeeds, Ends, Item};
+pub use describe::ends::{BufferNeeds, Ends, Format, Half, Item};
 pub use describe::job::{Job, Work};
 pub use describe::round_trip::RoundTrip;
 pub use describe::transform::Transform;
@@ -34,5 +35,5 @@ pub use fft_target::{Hardware, Norm, Precision};
 pub use ir::interpret;
 pub use ir::kernel::{Barrier, Buffer, Kernel};
 pub use schedule::choices::{Choice, Choices, Decision};
-pub use schedule::launches::{Launch, Link, Slabs, launches};
+pub use schedule::launches::{Grid, Launch, Link, Slabs, launches};
 pub use schedule::{Pass, Phase, Route, Schedule};

@@ -62,6 +62,11 @@ impl fmt::Display for Hole {
     }
 }
 
+/// The line for an instruction that only some cards have.
+pub fn optional(instruction: &str) -> String {
+    format!("{IF_SUPPORTED}{instruction}\n")
+}
+
 /// Whether a module has comments that a [`Specialization`](crate::Specialization) turns into instructions on some cards.
 pub fn has_optional_instructions(ptx: &str) -> bool {
     ptx.contains(IF_SUPPORTED)

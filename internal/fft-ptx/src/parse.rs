@@ -30,6 +30,12 @@ pub(crate) fn statements(code: &str) -> Vec<Statement<'static>> {
     statements.into_iter().map(|Statement { kind, text }| Statement { kind, text: text.into_owned().into() }).collect()
 }
 
+/// The blocks in a cluster of a module's entry, or 1 if it has none.
+pub fn cluster_blocks(ptx: &str) -> usize {
+    let stated = ptx.split_once(".reqnctapercluster ").and_then(|(_, sizes)| sizes.split(',').next()?.parse().ok());
+    stated.unwrap_or(1)
+}
+
 struct Reader<'a> {
     rest: &'a str,
 }

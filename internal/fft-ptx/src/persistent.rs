@@ -6,7 +6,7 @@
 //! them, and the kernel ends however few blocks are resident.
 
 use std::collections::HashSet;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use fft_target::heuristics::{TICKET_BYTES, persistent_seats};
 
@@ -31,7 +31,7 @@ const DRAW: &str = "@%must_draw atom.relaxed.gpu.global.add.u32 %ahead, [%counte
 pub struct Member<'a> {
     /// Its module, with any callbacks spliced in.
     pub ptx: &'a str,
-    /// The blocks of its grid.
+    /// The most blocks of its grid.
     pub blocks: usize,
     /// The blocks of each slab but the last.
     pub slab_blocks: usize,
@@ -43,7 +43,8 @@ pub struct Member<'a> {
     pub shared_bytes: usize,
 }
 
-/// A persistent kernel. It has the passes' parameters, but takes the address of its counters for their first block.
+/// A persistent kernel. It has the passes' parameters, but takes the address of its counters for their first block. Its
+/// [`sizes`](Self::sizes) follow them.
 #[derive(Clone, Debug)]
 pub struct Persistent {
     /// Its module.
@@ -54,6 +55,11 @@ pub struct Persistent {
     pub shared_bytes: usize,
     /// How many `u32` counters it needs. They must be zero when it starts.
     pub counters: usize,
+    slab_blocks: usize,
+    /// The tickets of a round.
+    round: usize,
+    /// The rounds before the last pass starts.
+    lead: usize,
 }
 
 /// How a ticket seats a pass's blocks.
@@ -92,7 +98,7 @@ impl Persistent {
         let directives = entries.iter().flat_map(|entry| &entry.directives);
         let registers = directives.filter_map(|text| text.strip_prefix(".maxnreg ")?.parse::<usize>().ok()).max();
 
-        let mut body = statements(&next_ticket(ticket_place, round * (slabs + lag * (members.len() - 1)), round));
+        let mut body = statements(&next_ticket(ticket_place, round));
         let mut kernel = Function { body: Vec::new(), ..entries[0].clone() };
         let mut first_ticket = 0;
         for (number, (member, entry)) in members.iter().zip(entries).enumerate() {
@@ -100,7 +106,8 @@ impl Persistent {
             let place = Place { is_first: number == 0, is_last: number + 1 == members.len() };
             let mut text = format!(
                 "setp.ge.u32 %is_so, %place, {end}; @%is_so bra.uni $L__after_{number};
-                sub.u32 %slab, %round, {behind}; setp.ge.u32 %is_so, %slab, {slabs}; @%is_so bra.uni $L__draw;",
+                sub.u32 %slab, %round, {behind}; ld.param.u32 %size, [slabs];
+                setp.ge.u32 %is_so, %slab, %size; @%is_so bra.uni $L__draw;",
                 end = first_ticket + own.tickets,
                 behind = number * lag,
             );
@@ -124,20 +131,40 @@ impl Persistent {
 
         let first_block = kernel.parameters.iter_mut().find(|parameter| *parameter == FIRST_BLOCK);
         *first_block.ok_or_else(|| Error::missing("a pass's first block"))? = ".param .u64 counters".into();
+        let sizes = ["tickets".into(), "slabs".into()].into_iter().chain((0..members.len()).map(blocks_parameter));
+        kernel.parameters.extend(sizes.map(|name: String| format!(".param .u32 {name}").into()));
         kernel.directives = vec![format!(".maxntid {threads}, 1, 1"), ".minnctapersm 1".into()];
         kernel.directives.extend(registers.map(|registers| format!(".maxnreg {registers}")));
         module.items.push(Item::Function(Function { body, ..kernel }));
         let counters = 1 + slabs * (members.len() - 1);
-        Ok(Self { ptx: module.to_string(), threads, shared_bytes: ticket_place + TICKET_BYTES, counters })
+        Ok(Self {
+            ptx: module.to_string(),
+            threads,
+            shared_bytes: ticket_place + TICKET_BYTES,
+            counters,
+            slab_blocks: members[0].slab_blocks,
+            round,
+            lead: lag * (members.len() - 1),
+        })
     }
+
+    /// Its last parameters, for a launch that needs so many blocks of each pass.
+    pub fn sizes(&self, blocks: &[usize]) -> Vec<u32> {
+        let slabs = blocks[0].div_ceil(self.slab_blocks);
+        [self.round * (slabs + self.lead), slabs].iter().chain(blocks).map(|&size| size as u32).collect()
+    }
+}
+
+fn blocks_parameter(pass: usize) -> String {
+    format!("blocks_{pass}")
 }
 
 /// The start of the loop. It counts the last ticket as done in `%counter`, unless that is zero, and finds the next one's round
 /// and its place there.
-fn next_ticket(ticket_place: usize, tickets: usize, round: usize) -> String {
+fn next_ticket(ticket_place: usize, round: usize) -> String {
     format!(
         ".reg .pred %is_so, %is_first, %must_draw; .reg .b64 %counters, %counted;
-        .reg .b32 %ticket, %ahead, %round, %place, %slab, %counter, %own_thread, %own_block, %own_cells;
+        .reg .b32 %ticket, %ahead, %size, %round, %place, %slab, %counter, %own_thread, %own_block, %own_cells;
         ld.param.u64 %counters, [counters]; cvta.to.global.u64 %counters, %counters;
         mov.u32 %own_thread, %tid.x; setp.eq.u32 %is_first, %own_thread, 0;
         mov.u32 %counter, 0; mov.u32 %ahead, 0; mov.pred %must_draw, %is_first;
@@ -146,7 +173,7 @@ fn next_ticket(ticket_place: usize, tickets: usize, round: usize) -> String {
         ld.shared.u32 %ticket, [cells+{ticket_place}]; shfl.sync.idx.b32 %ticket, %ticket, 0, 31, -1;
         setp.ne.and.u32 %is_so, %counter, 0, %is_first; mad.wide.u32 %counted, %counter, 4, %counters;
         @%is_so red.release.gpu.global.add.u32 [%counted], 1; mov.u32 %counter, 0;
-        setp.ge.u32 %is_so, %ticket, {tickets}; @%is_so bra.uni $L__end;
+        ld.param.u32 %size, [tickets]; setp.ge.u32 %is_so, %ticket, %size; @%is_so bra.uni $L__end;
         {}; {};",
         quotient("%round", "%ticket", round as u64, 32),
         remainder("%place", "%ticket", round as u64, 32),
@@ -170,8 +197,9 @@ fn wait(number: usize, first_counter: usize, tickets: usize) -> String {
 /// the loop, where it would take each pass's registers at once.
 fn seat_threads(number: usize, member: &Member, seats: &Seats, first_ticket: usize, block_threads: usize) -> String {
     let &Member { blocks, slab_blocks, backwards, threads, .. } = member;
-    let idle_from =
-        |register: &str, end: usize| format!("setp.ge.u32 %is_so, {register}, {end}; @%is_so bra $L__idle_{number};");
+    let idle_from = |register: &str, end: &dyn Display| {
+        format!("setp.ge.u32 %is_so, {register}, {end}; @%is_so bra $L__idle_{number};")
+    };
     let mut text = String::from(
         "{ .reg .b32 %seat; shr.u32 %seat, %ticket, 31; mov.u32 %own_thread, %tid.x; add.u32 %own_thread, %own_thread, %seat;
         mov.u32 %seat, 0;",
@@ -181,18 +209,19 @@ fn seat_threads(number: usize, member: &Member, seats: &Seats, first_ticket: usi
             text,
             "{}; shfl.sync.idx.b32 %seat, %seat, 0, 31, -1; mad.lo.s32 %own_thread, %seat, -{threads}, %own_thread; {}",
             quotient("%seat", "%own_thread", threads as u64, 32),
-            idle_from("%seat", seats.blocks)
+            idle_from("%seat", &seats.blocks)
         );
     }
     let _ = write!(
         text,
         "mov.u32 %own_cells, cells; mad.lo.u32 %own_cells, %seat, {}, %own_cells;
         sub.u32 %own_block, %place, {first_ticket}; mad.lo.u32 %own_block, %own_block, {}, %seat; }} {}
-        mad.lo.u32 %own_block, %slab, {slab_blocks}, %own_block; {}",
+        mad.lo.u32 %own_block, %slab, {slab_blocks}, %own_block; ld.param.u32 %size, [{}]; {}",
         seats.bytes,
         seats.blocks,
-        idle_from("%own_block", slab_blocks),
-        idle_from("%own_block", blocks),
+        idle_from("%own_block", &slab_blocks),
+        blocks_parameter(number),
+        idle_from("%own_block", &"%size"),
     );
     text.extend(backwards.then(|| format!("sub.u32 %own_block, {}, %own_block;", blocks - 1)));
     text

@@ -1,7 +1,7 @@
 //! What is stored of a plan. A record holds all that a run needs, so any later release can run it.
 
 use fft_passes::{
-    Choice, Choices, Hardware, Item, Job, Kernel, Kernels, Link, Pass, Schedule, Scheduler, Slabs, print,
+    Choice, Choices, Grid, Hardware, Item, Job, Kernel, Kernels, Link, Pass, Schedule, Scheduler, Slabs, print,
 };
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ pub(crate) struct Code {
     pub filter_len: usize,
 }
 
-/// Its entry takes the addresses of the [`fft_passes::Buffer`]s, in their order, and the number of its first block.
+/// Its entry has the parameters that [`fft_passes::Buffer`] describes.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct PrintedPass {
     pub ptx: String,
@@ -99,6 +99,10 @@ impl PrintedPass {
             slabs: pass.slabs,
         };
         passes.zip(kernels).map(printed).collect()
+    }
+
+    pub fn grid(&self) -> Grid {
+        Grid { blocks: self.blocks, cluster: fft_ptx::cluster_blocks(&self.ptx), slabs: self.slabs }
     }
 
     fn is_launched_as(&self, pass: &Pass) -> bool {

@@ -1,50 +1,57 @@
 //! The passes of a convolution: the circle that each axis is padded to, and where the taps lie on it.
 
+use fft_ptx::End;
+
 use super::draft::Draft;
-use super::filtering::{self, Circle, Filtering};
+use super::filtering::{self, Circle, Filtering, Taps};
 use super::machine::SplitRequest;
 use super::splits;
 use crate::describe::convolution::{Convolution, Extent};
 use crate::describe::ends::{Ends, Item};
+use crate::describe::job::Job;
+use crate::describe::shapes::Layout;
 use crate::error::Result;
 use crate::ir::kernel::Buffer;
 use crate::schedule::array::Array;
 use crate::schedule::port::{Map, Move};
 
-pub(super) fn add(
-    draft: &mut Draft,
-    convolution: &Convolution,
-    item: Item,
-    callbacks: Ends<Option<Item>>,
-) -> Result<()> {
-    let &Convolution { ref signal, ref filter, extent, correlates } = convolution;
-    let batch = signal.len() - filter.len();
+pub(super) fn add(draft: &mut Draft, job: &Job, convolution: &Convolution) -> Result<()> {
+    let &Convolution { ref signal, ref window, extent, correlates, .. } = convolution;
+    let [signal_layout, filter_layout] = convolution.layouts()?;
     let output_shape = convolution.output_shape();
-    let real = item == Item::Real;
-    let port = |buffer, shape: &[usize], stored| Array::dense(buffer, shape, item, stored).port();
-    let mut taps = port(Buffer::Input, &[vec![1; batch], filter.clone()].concat(), None);
+    if output_shape.contains(&0) {
+        return Ok(());
+    }
+    let axes = convolution.convolved_axes();
+    let real = job.own_items().input == Item::Real;
+    let mut taps = Array::of_taps(job, &filter_layout).port();
     if correlates {
         taps = taps.mapped(Map::Conjugate);
     }
     let mut circles = Vec::new();
-    for (axis, &count) in (batch..).zip(filter) {
+    for (position, &axis) in axes.iter().enumerate() {
         let len = signal[axis];
+        let count = filter_layout.shape[axis];
         let outputs = output_shape[axis];
         // The taps are turned so that the first item wanted, that at `start` of the full result, is item 0.
         let start = match extent {
             Extent::Circular if correlates => count - 1,
-            Extent::Circular | Extent::Full => 0,
+            Extent::Circular => 0,
+            Extent::Full => window.as_ref().map_or(0, |ranges| ranges[position].start),
             Extent::Same => (count - 1) / 2,
             Extent::Valid => len.min(count) - 1,
         };
         let is_circular = extent == Extent::Circular;
-        let is_last = axis + 1 == signal.len();
-        let request = SplitRequest { len, real: real && is_last, columns: !is_last, ends_along: true };
+        let columns = axis + 1 < signal.len();
+        let request = SplitRequest { len, real: real && position + 1 == axes.len(), columns, ends_along: true };
         let circle = if is_circular && !splits::best(draft.machine, request).is_empty() {
             len
         } else {
-            let least =
-                if is_circular { 2 * len - 1 } else { (len + count - 1 - start).max(start + outputs).max(count) };
+            let least = if is_circular {
+                2 * len - 1
+            } else {
+                (len + count - 1 - start).max(start + outputs).max(count).max(len)
+            };
             draft.decide(format_args!("axis {axis}: circle"), splits::quick_lengths(least), usize::to_string)
         };
         if correlates {
@@ -61,9 +68,14 @@ pub(super) fn add(
     if real {
         circles.reverse();
     }
-    let ports = Ends {
-        input: port(Buffer::Input, signal, callbacks.input),
-        output: port(Buffer::Output, &output_shape, callbacks.output),
-    };
-    filtering::add(draft, Filtering { shape: signal.clone(), circles, real, taps: Some(taps), ports })
+    let mut input = Array::at_end(job, End::Load, Buffer::Input, &signal_layout);
+    let mut shape = signal.clone();
+    for axis in (0..shape.len()).filter(|axis| !axes.contains(axis) && signal[*axis] != output_shape[*axis]) {
+        shape[axis] = output_shape[axis];
+        input.strides[axis] = 0;
+    }
+    let output = Array::at_end(job, End::Store, Buffer::Output, &Layout::dense(output_shape));
+    let ports = Ends { input: input.port(), output: output.port() };
+    let taps = Some(Taps { port: taps, shape: filter_layout.shape });
+    filtering::add(draft, Filtering { shape, circles, real, taps, ports })
 }

@@ -7,6 +7,7 @@ use fft_target::Dir;
 
 use super::machine::Machine;
 use crate::describe::ends::{Ends, Item};
+use crate::describe::job::Job;
 use crate::describe::shapes::dense_strides;
 use crate::ir::kernel::Buffer;
 use crate::schedule::array::Array;
@@ -53,9 +54,22 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(machine: &'a Machine, chooser: &'a mut dyn FnMut(&Decision) -> Option<usize>) -> Self {
-        let precision = machine.precision;
-        let schedule = Schedule { precision, passes: Vec::new(), scratch_len: 0, filter_len: 0, decisions: Vec::new() };
+    pub fn new(
+        machine: &'a Machine,
+        job: &Job,
+        capacity: Option<usize>,
+        chooser: &'a mut dyn FnMut(&Decision) -> Option<usize>,
+    ) -> Self {
+        let schedule = Schedule {
+            precision: machine.precision,
+            capacity,
+            passes: Vec::new(),
+            scratch_len: 0,
+            filter_len: 0,
+            decisions: Vec::new(),
+            halves: job.formats.map(|format| format.half),
+            half_of_taps: job.filter_format.half,
+        };
         Self {
             machine,
             schedule,
@@ -105,11 +119,15 @@ impl<'a> Draft<'a> {
 
     pub fn allocate_items(&mut self, buffer: Buffer, item: Item, lens: &[usize], like: &[usize]) -> Array {
         let used = if buffer == Buffer::Filter { &mut self.schedule.filter_len } else { &mut self.scratch_used };
-        let start = used.next_multiple_of(32);
+        // A batch that each run gives is the slowest axis, and a smaller one moves the scratch's starts down in proportion.
+        let capacity = self.schedule.capacity;
+        let mut like = like.to_vec();
+        like.first_mut().filter(|_| capacity.is_some()).into_iter().for_each(|distance| *distance = usize::MAX);
+        let start = used.next_multiple_of(32 * capacity.filter(|_| buffer == Buffer::Scratch).unwrap_or(1));
         *used = start + item.reals() * lens.iter().product::<usize>();
         self.scratch_arrays.extend((buffer == Buffer::Scratch).then_some(start..self.scratch_used));
-        let strides = dense_strides(lens, like).into_iter().map(|stride| stride as i64).collect();
-        Array { buffer, start, strides, item, callback: None }
+        let strides = dense_strides(lens, &like).into_iter().map(|stride| stride as i64).collect();
+        Array { buffer, start, strides, item, callback: None, is_half: false }
     }
 
     /// The reals of the scratch that the passes use. An array between the phases of a tile takes none.

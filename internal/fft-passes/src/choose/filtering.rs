@@ -19,9 +19,16 @@ pub(super) struct Filtering {
     pub circles: Vec<Circle>,
     /// Whether the signal is real. The first circle's transform is then the real one.
     pub real: bool,
-    /// They fill the circles, and have one item on the other axes. With none, the user's callback changes each bin.
-    pub taps: Option<Port>,
+    /// With none, the user's callback changes each bin.
+    pub taps: Option<Taps>,
     pub ports: Ends<Port>,
+}
+
+/// A filter that fills the circles.
+pub(super) struct Taps {
+    pub port: Port,
+    /// On the axes that are not convolved: the signal's length, or 1 where all lines have one filter.
+    pub shape: Vec<usize>,
 }
 
 /// One axis of a circular convolution.
@@ -67,7 +74,7 @@ pub(super) fn add(draft: &mut Draft, Filtering { shape, circles, real, taps, por
         split_circles.push(SplitCircle { circle, sizes: split.sizes });
     }
 
-    let mut taps_shape = vec![1; shape.len()];
+    let mut taps_shape = taps.as_ref().map_or(vec![1; shape.len()], |taps| taps.shape.clone());
     let mut spectrum_shape = taps_shape.clone();
     let mut middle_shape = shape.clone();
     for (position, &SplitCircle { circle: Circle { axis, len, used }, ref sizes }) in split_circles.iter().enumerate() {
@@ -85,8 +92,9 @@ pub(super) fn add(draft: &mut Draft, Filtering { shape, circles, real, taps, por
         Some(taps) => {
             let mut spectrum = draft.allocate(Buffer::Filter, &spectrum_shape, like);
             let batch_axes = (0..shape.len()).filter(|&axis| circles.iter().all(|circle| circle.axis != axis));
-            batch_axes.for_each(|axis| spectrum.strides[axis] = 0);
-            let input = taps.mapped(Map::Scale(1.0 / taps_shape.iter().product::<usize>() as f64));
+            batch_axes.filter(|&axis| taps_shape[axis] == 1).for_each(|axis| spectrum.strides[axis] = 0);
+            let points: usize = circles.iter().map(|circle| circle.len).product();
+            let input = taps.port.mapped(Map::Scale(1.0 / points as f64));
             let filter = Filter::Spectrum(spectrum.clone());
             set_up(
                 draft,

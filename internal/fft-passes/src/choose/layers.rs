@@ -41,8 +41,7 @@ pub(super) fn of(pass: &Pass) -> Vec<Layers> {
     let first = &pass.phases[0];
     let last = &pass.phases[pass.phases.len() - 1];
     let axes = Vec::from_iter(first.order[first.tile_axes..].iter().rev().copied().filter(|counted| counted.count > 1));
-    let plan = pass.block.first();
-    let block_lines = plan.ffts_per_block * pass.block.cluster_blocks / plan.cluster.blocks;
+    let block_lines = pass.block_lines();
     let layers = |depth: usize| {
         let axes = &axes[..depth];
         let count = axes.iter().map(|counted| counted.count).product();

@@ -69,13 +69,13 @@ impl<'a> Scheduler<'a> {
     }
 
     fn asking(&self, chooser: &mut dyn FnMut(&Decision) -> Option<usize>) -> Result<Schedule> {
-        let Job { work, callbacks, .. } = self.job;
-        self.job.needs()?;
-        let mut draft = Draft::new(&self.machine, chooser);
-        match work {
-            Work::Transform(transform) => transform::add(&mut draft, transform, *callbacks)?,
-            Work::Convolution(convolution, item) => convolution::add(&mut draft, convolution, *item, *callbacks)?,
-            Work::RoundTrip(round_trip) => round_trip::add(&mut draft, round_trip)?,
+        let capacity = self.job.batching()?.map(|batching| batching.capacity);
+        let job = &capacity.map_or_else(|| self.job.clone(), |capacity| self.job.with_batch(capacity));
+        let mut draft = Draft::new(&self.machine, job, capacity, chooser);
+        match &job.work {
+            Work::Transform(transform) => transform::add(&mut draft, job, transform)?,
+            Work::Convolution(convolution, _) => convolution::add(&mut draft, job, convolution)?,
+            Work::RoundTrip(round_trip) => round_trip::add(&mut draft, job, round_trip)?,
         }
         add_passes(&mut draft)?;
         slabs::cut(&mut draft);

@@ -21,6 +21,10 @@ pub(super) fn add(draft: &mut Draft, sweep: Sweep) -> Result<()> {
     let leading = if on_columns.input && !on_columns.output { &ports.input } else { &ports.output };
     let (mut order, mut columns) =
         number_lines(&lines, &leading.distances, draft.machine.precision.real_bytes(), on_columns);
+    if draft.schedule.capacity.is_some() {
+        // A smaller batch must have the first lines.
+        order.sort_by_key(|counted| counted.axis == 0);
+    }
     if let Some(columns) = &mut columns {
         // In place, the cache already has the sectors that it writes parts of.
         let [from, to] =

@@ -1,6 +1,7 @@
 //! The passes of a round trip. They are those of a circular convolution, with the user's callback for the product.
 
 use fft_codegen::reciprocal_root;
+use fft_ptx::End;
 use fft_target::Norm;
 
 use super::dft::Dft;
@@ -9,6 +10,7 @@ use super::filtering::{self, Circle, Filtering};
 use super::machine::SplitRequest;
 use super::{algorithms, splits};
 use crate::describe::ends::{Ends, Item};
+use crate::describe::job::Job;
 use crate::describe::round_trip::RoundTrip;
 use crate::describe::transform::Transform;
 use crate::error::Result;
@@ -17,12 +19,12 @@ use crate::schedule::Lines;
 use crate::schedule::array::Array;
 use crate::schedule::port::{Map, Port, Step};
 
-pub(super) fn add(draft: &mut Draft, round_trip: &RoundTrip) -> Result<()> {
+pub(super) fn add(draft: &mut Draft, job: &Job, round_trip: &RoundTrip) -> Result<()> {
     let Transform { shape, axes, .. } = &round_trip.0;
     if shape.contains(&0) {
         return Ok(());
     }
-    let ports = ports(round_trip)?;
+    let ports = ports(job, round_trip)?;
     let real = round_trip.item() == Item::Real;
     // A real signal's halved axis must come first. A complex one ends on its last, whose lines need no columns.
     let mut order = axes.clone();
@@ -46,7 +48,7 @@ pub(super) fn add(draft: &mut Draft, round_trip: &RoundTrip) -> Result<()> {
 }
 
 /// Each with its direction's scale.
-fn ports(round_trip: &RoundTrip) -> Result<Ends<Port>> {
+fn ports(job: &Job, round_trip: &RoundTrip) -> Result<Ends<Port>> {
     let Transform { shape, axes, norm, in_place, .. } = &round_trip.0;
     let layouts = round_trip.layouts()?;
     let points = axes.iter().map(|&axis| shape[axis]).product::<usize>() as f64;
@@ -55,12 +57,12 @@ fn ports(round_trip: &RoundTrip) -> Result<Ends<Port>> {
         own if own == full => 1.0 / points,
         _ => 1.0,
     };
-    let port = |buffer, layout| Array::of_user(buffer, layout, round_trip.item(), None).port();
-    let input = port(if *in_place { Buffer::Output } else { Buffer::Input }, &layouts.input);
+    let port = |end, buffer| Array::at_end(job, end, buffer, &layouts[end]).port();
+    let input = port(End::Load, if *in_place { Buffer::Output } else { Buffer::Input });
     let input = axes.iter().fold(input, |input, &axis| input.cut(axis, layouts.input.shape[axis]));
     Ok(Ends {
         input: input.mapped(Map::Scale(scale(Norm::Forward))),
-        output: port(Buffer::Output, &layouts.output).mapped(Map::Scale(scale(Norm::Backward))),
+        output: port(End::Store, Buffer::Output).mapped(Map::Scale(scale(Norm::Backward))),
     })
 }
 

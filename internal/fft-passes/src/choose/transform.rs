@@ -8,6 +8,7 @@ use super::cosine::Cosine;
 use super::dft::{Dft, Request, Spare, Way};
 use super::draft::Draft;
 use crate::describe::ends::{Ends, Item};
+use crate::describe::job::Job;
 use crate::describe::transform::{Kind, Transform};
 use crate::error::Result;
 use crate::ir::kernel::Buffer;
@@ -15,7 +16,7 @@ use crate::schedule::Lines;
 use crate::schedule::array::Array;
 use crate::schedule::port::{Edges, Map, Move, Port, Step};
 
-pub(super) fn add(draft: &mut Draft, transform: &Transform, callbacks: Ends<Option<Item>>) -> Result<()> {
+pub(super) fn add(draft: &mut Draft, job: &Job, transform: &Transform) -> Result<()> {
     let &Transform { kind, inverse, ref shape, shifts, .. } = transform;
     let layouts = transform.layouts()?;
     let output_shape = &layouts.output.shape;
@@ -24,8 +25,7 @@ pub(super) fn add(draft: &mut Draft, transform: &Transform, callbacks: Ends<Opti
     }
     let buffers =
         Ends { input: if transform.in_place { Buffer::Output } else { Buffer::Input }, output: Buffer::Output };
-    let arrays =
-        Ends::from_fn(|end| Array::of_user(buffers[end], &layouts[end], transform.items()[end], callbacks[end]));
+    let arrays = Ends::from_fn(|end| Array::at_end(job, end, buffers[end], &layouts[end]));
     let whole_input = transform.whole_input_shape();
     // The items that there are so far along each axis.
     let mut lens = Vec::from_iter(layouts.input.shape.iter().zip(&whole_input).map(|(&len, &whole)| len.min(whole)));
@@ -56,7 +56,10 @@ pub(super) fn add(draft: &mut Draft, transform: &Transform, callbacks: Ends<Opti
     // In place, a shift would store one line over another, so it waits for the last pass.
     let shifts_last = |axis: usize| axis == order[order.len() - 1] || in_place[axis].is_some();
 
-    let mut from = arrays.input.port();
+    let conjugated_in = |own: Kind, port: Port| {
+        if kind == own && transform.is_conjugated { port.mapped(Map::Conjugate) } else { port }
+    };
+    let mut from = conjugated_in(Kind::C2r, arrays.input.port());
     let mut room = if kind == Kind::C2r { whole_input.clone() } else { output_shape.clone() };
     if is_real(room.len() - 1) {
         room[halved] = draft.machine.padded_bins(shape[halved]);
@@ -84,7 +87,8 @@ pub(super) fn add(draft: &mut Draft, transform: &Transform, callbacks: Ends<Opti
         let mut output = shifted.iter().fold(to.port(), |port, &axis| port.shifted(axis, shape[axis], true));
         if is_last {
             let was_shifted = |axis| is_shifted(axis) && !shifts_last(axis);
-            output = with_real_edges(transform, output.mapped(Map::Scale(scale(transform))), was_shifted);
+            output = conjugated_in(Kind::R2c, output).mapped(Map::Scale(scale(transform)));
+            output = with_real_edges(transform, output, was_shifted);
         }
         let is_elsewhere = from.array().is_some_and(|array| array.buffer != to.buffer);
         let spare = match is_reordered(axis) {
@@ -137,7 +141,8 @@ fn own_work_array(transform: &Transform, arrays: &Ends<Array>) -> Option<Array> 
 fn cosine(transform: &Transform) -> Option<Cosine> {
     let (Kind::Dct(ty) | Kind::Dst(ty)) = transform.kind else { return None };
     let ty = if transform.inverse && (ty == 2 || ty == 3) { 5 - ty } else { ty };
-    Some(Cosine { is_sine: matches!(transform.kind, Kind::Dst(_)), ty, is_orthogonal: transform.norm == Norm::Ortho })
+    let is_orthogonal = transform.is_orthogonal.unwrap_or(transform.norm == Norm::Ortho);
+    Some(Cosine { is_sine: matches!(transform.kind, Kind::Dst(_)), ty, is_orthogonal })
 }
 
 fn scale(transform: &Transform) -> f64 {

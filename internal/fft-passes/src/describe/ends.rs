@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Index;
 
 use fft_ptx::End;
+use fft_target::Precision;
 
 /// A value for the input's side, and one for the output's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -73,6 +74,44 @@ impl Item {
 impl fmt::Display for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if *self == Self::Real { "real" } else { "complex" })
+    }
+}
+
+/// A float of 16 bits, which a buffer may hold in the place of an `f32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Half {
+    /// IEEE 754's.
+    F16,
+    /// The upper half of an `f32`.
+    Bf16,
+}
+
+/// How a user's buffer differs from the items that the work takes or gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Format {
+    /// The type of its reals, if they are narrower than the arithmetic.
+    pub half: Option<Half>,
+    /// For a buffer that is read as complex items: whether it has only their real parts.
+    pub is_real: bool,
+}
+
+impl Format {
+    /// The bytes of one real, in a plan of this precision.
+    pub fn real_bytes(self, precision: Precision) -> usize {
+        if self.half.is_some() { 2 } else { precision.real_bytes() }
+    }
+
+    /// The items of a buffer that stands for these.
+    pub(crate) fn item(self, own: Item) -> Item {
+        if self.is_real { Item::Real } else { own }
+    }
+}
+
+/// Words that each start with a space.
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.is_real { " real" } else { "" })?;
+        f.write_str(self.half.map_or("", |half| if half == Half::F16 { " f16" } else { " bf16" }))
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use fft_target::Precision;
 
 use super::convolution::Convolution;
-use super::ends::{BufferNeeds, Ends, Item};
+use super::ends::{BufferNeeds, Ends, Format, Item};
 use super::round_trip::RoundTrip;
 use super::transform::Transform;
 use crate::error::{Result, mistake};
@@ -30,12 +30,16 @@ pub struct Job {
     pub precision: Precision,
     /// For an end that has a callback, the items of the buffer behind it.
     pub callbacks: Ends<Option<Item>>,
+    /// For an end that has no callback, how its buffer differs from the work's items.
+    pub formats: Ends<Format>,
+    /// How a convolution's filter differs from the work's items.
+    pub filter_format: Format,
 }
 
 impl Job {
     /// A job with no callbacks.
     pub fn new(work: Work, precision: Precision) -> Self {
-        Self { work, precision, callbacks: Ends::default() }
+        Self { work, precision, callbacks: Ends::default(), formats: Ends::default(), filter_format: Format::default() }
     }
 
     /// A transform with no callbacks.
@@ -54,12 +58,17 @@ impl Job {
 
     /// The items of the user's buffers.
     pub fn buffer_items(&self) -> Ends<Item> {
-        Ends::from_fn(|end| self.callbacks[end].unwrap_or(self.own_items()[end]))
+        Ends::from_fn(|end| self.callbacks[end].unwrap_or(self.formats[end].item(self.own_items()[end])))
     }
 
     /// The bytes of an item of the user's buffers.
     pub fn item_bytes(&self) -> Ends<usize> {
-        self.buffer_items().map(|item| item.reals() * self.precision.real_bytes())
+        Ends::from_fn(|end| self.buffer_items()[end].reals() * self.formats[end].real_bytes(self.precision))
+    }
+
+    /// The bytes of an item of a convolution's filter.
+    pub fn filter_item_bytes(&self) -> usize {
+        self.filter_format.item(self.own_items().input).reals() * self.filter_format.real_bytes(self.precision)
     }
 
     /// The number of axes of the input and the output.
@@ -80,6 +89,13 @@ impl Job {
         if self.precision == Precision::F16 {
             return mistake("a plan computes in f32 or f64");
         }
+        let mut formats = self.formats.into_iter().chain([self.filter_format]);
+        if self.precision != Precision::F32 && formats.any(|format| format.half.is_some()) {
+            return mistake("items of f16 and bf16 are for a plan that computes in f32");
+        }
+        if self.formats.output.is_real || needs.in_place && self.formats.input != self.formats.output {
+            return mistake("in place, the input and the output have one type of real");
+        }
         if needs.in_place && self.buffer_items() != self.own_items() {
             return mistake("in place, a callback must return the type that it takes");
         }
@@ -97,6 +113,12 @@ impl fmt::Display for Job {
         }?;
         for (way, item) in ["from", "to"].into_iter().zip(self.callbacks) {
             item.into_iter().try_for_each(|item| write!(f, ", with a callback {way} {item} items"))?;
+        }
+        let formats = self.formats.into_iter().chain([self.filter_format]);
+        for (way, format) in ["from", "to", "with a filter of"].into_iter().zip(formats) {
+            if format != Format::default() {
+                write!(f, ", {way}{format} items")?;
+            }
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! What a user may ask a plan for, and the checks that need no planning.
 
+pub(crate) mod batch;
 pub(crate) mod convolution;
 pub(crate) mod ends;
 pub(crate) mod job;

@@ -26,6 +26,9 @@ impl RoundTrip {
         if shifts != Ends::default() {
             return mistake("a round trip takes no shifts: its callback gets each bin's own number");
         }
+        if self.0.is_conjugated {
+            return mistake("a round trip is not `conjugated`: its callback can do that to each bin");
+        }
         Ok(Transform { kind: Kind::C2c, ..self.0.clone() })
     }
 

@@ -6,7 +6,7 @@ use crate::error::{Result, mistake};
 use crate::ir::kernel::MAX_AXES;
 
 /// Far past any memory, and low enough that no index overflows.
-const MAX_ITEMS: u128 = 1 << 48;
+pub(crate) const MAX_ITEMS: u128 = 1 << 48;
 
 /// Where an array's items lie in a buffer.
 #[derive(Clone, Debug)]

@@ -6,9 +6,12 @@ use fft_ptx::End;
 use fft_target::Norm;
 use fft_target::strides::has_distinct_items;
 
+use super::batch::{self, Printed};
 use super::ends::{BufferNeeds, Ends, Item};
 use super::shapes::{Layout, check_axes, check_count};
 use crate::error::{Result, mistake};
+
+const INPUT_SHAPE: &str = "input shape";
 
 /// A transform of an array, for a `Plan`. Shapes are in C order, and are those of the signal: a real signal's spectrum
 /// has N/2 + 1 bins along the last of the axes.
@@ -31,6 +34,10 @@ pub struct Transform {
     pub(crate) strides: Ends<Option<Vec<i128>>>,
     pub(crate) shifts: Ends<bool>,
     pub(crate) in_place: bool,
+    pub(crate) has_any_batch: bool,
+    pub(crate) is_conjugated: bool,
+    /// By default, it is so with `Norm::Ortho`.
+    pub(crate) is_orthogonal: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +61,9 @@ impl Transform {
             strides: Ends::default(),
             shifts: Ends::default(),
             in_place: false,
+            has_any_batch: false,
+            is_conjugated: false,
+            is_orthogonal: None,
         }
     }
 
@@ -145,6 +155,23 @@ impl Transform {
         Self { in_place: true, ..self }
     }
 
+    /// The first axis is a batch that may have another length in each run, which takes it from the buffers. One set of
+    /// kernels serves them all.
+    pub fn any_batch(self) -> Self {
+        Self { has_any_batch: true, ..self }
+    }
+
+    /// For a real transform: its spectrum is conjugated, as in SciPy's `hfft` and `ihfft`.
+    pub fn conjugated(self) -> Self {
+        Self { is_conjugated: true, ..self }
+    }
+
+    /// For a cosine or sine transform: whether its end items are weighted so that its rows are orthogonal, as in SciPy. By
+    /// default they are with `Norm::Ortho` alone.
+    pub fn orthogonalize(self, is_orthogonal: bool) -> Self {
+        Self { is_orthogonal: Some(is_orthogonal), ..self }
+    }
+
     /// The shape of the output.
     pub fn output_shape(&self) -> Vec<usize> {
         self.shape_of(self.kind == Kind::R2c)
@@ -208,6 +235,9 @@ impl Transform {
             Kind::C2r => output.strides = padded_reals(&input),
             _ => output.strides = input.strides.clone(),
         }
+        if self.has_any_batch {
+            batch::check(&self.axes, &[&input], &output)?;
+        }
         if !has_distinct_items(&mut Vec::from_iter(output.axes())) {
             return mistake(format!(
                 "the strides {:?} overlap or interleave the items of the output, whose shape is {:?}",
@@ -221,7 +251,7 @@ impl Transform {
     fn stated_lists(&self) -> impl Iterator<Item = (&'static str, Vec<i128>)> {
         let shape = self.input_shape.as_ref().map(|shape| shape.iter().map(|&len| len as i128).collect());
         let Ends { input, output } = self.strides.clone();
-        let lists = [("input shape", shape), ("input strides", input), ("output strides", output)];
+        let lists = [(INPUT_SHAPE, shape), ("input strides", input), ("output strides", output)];
         lists.into_iter().filter_map(|(name, list)| Some((name, list?)))
     }
 
@@ -242,6 +272,10 @@ impl Transform {
             Kind::Dct(0 | 5..) | Kind::Dst(0 | 5..) => "the types of cosine and sine transforms are 1 to 4",
             Kind::Dct(1) if axes.iter().any(|&axis| shape[axis] < 2) => "a DCT of type 1 needs a length of 2 or more",
             Kind::R2c if self.inverse => "r2c is a forward transform, and its inverse is c2r",
+            _ if self.is_conjugated && !is_real => "`conjugated` is for r2c and c2r",
+            Kind::C2c | Kind::R2c | Kind::C2r if self.is_orthogonal.is_some() => {
+                "`orthogonalize` is for cosine and sine transforms"
+            }
             _ if !self.in_place => return Ok(()),
             _ if self.input_shape.is_some() || self.strides.output.is_some() => {
                 "in place, the input and the output have one shape and one set of strides"
@@ -266,8 +300,10 @@ impl fmt::Display for Transform {
             Kind::Dst(ty) => write!(f, "dst{ty}")?,
         }
         let direction = if self.inverse { "inverse" } else { "forward" };
-        write!(f, " {direction} of {:?} along {:?}", self.shape, self.axes)?;
-        self.stated_lists().try_for_each(|(name, list)| write!(f, ", {name} {list:?}"))?;
+        write!(f, " {direction} of {} along {:?}", Printed(&self.shape, self.has_any_batch), self.axes)?;
+        for (name, list) in self.stated_lists() {
+            write!(f, ", {name} {}", Printed(&list, self.has_any_batch && name == INPUT_SHAPE))?;
+        }
         let flags = [
             (self.norm == Norm::Backward, "norm backward"),
             (self.norm == Norm::Ortho, "norm ortho"),
@@ -275,6 +311,9 @@ impl fmt::Display for Transform {
             (self.shifts.input, "input shifted"),
             (self.shifts.output, "output shifted"),
             (self.in_place, "in place"),
+            (self.is_conjugated, "conjugated"),
+            (self.is_orthogonal == Some(true), "orthogonalized"),
+            (self.is_orthogonal == Some(false), "not orthogonalized"),
         ];
         flags.iter().filter(|(set, _)| *set).try_for_each(|(_, name)| write!(f, ", {name}"))
     }

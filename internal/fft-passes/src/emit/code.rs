@@ -5,14 +5,43 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use fft_codegen::Config;
+use fft_ptx::End;
 
-use crate::ir::builder::Builder;
+use crate::describe::shapes::MAX_ITEMS;
+use crate::ir::builder::{Builder, Value};
+use crate::ir::integers::{Guard, Int};
+use crate::ir::kernel::Action;
 
 pub(super) struct Code<'a> {
     pub builder: Builder,
     pub tables: &'a mut Tables,
     /// The distance between the items of a thread.
     pub slot_step: i64,
+    /// As in the schedule.
+    pub capacity: Option<usize>,
+}
+
+impl Code<'_> {
+    /// The share of the launch's batch in something that is a multiple of the capacity.
+    pub fn share(&mut self, at_capacity: usize) -> Int {
+        let Some(capacity) = self.capacity else { return at_capacity.into() };
+        &self.integer(Action::Batch, [1, capacity as i64], &[]) * (at_capacity / capacity)
+    }
+
+    /// Whether `value` is below the batch's share of `at_capacity`.
+    pub fn below_share(&mut self, value: &Int, at_capacity: usize) -> Guard {
+        let excess = value.clone() - &self.share(at_capacity);
+        self.below(&excess, 0)
+    }
+
+    /// What the user's function makes of the item at these coordinates of the launch's batch.
+    pub fn call_back(&mut self, end: End, at: &[Int], value: Value, guard: Guard) -> Value {
+        let mut at = at.to_vec();
+        if self.capacity.is_some() {
+            at[0] = self.integer(Action::FirstArray, [0, MAX_ITEMS as i64], &[]) + &at[0];
+        }
+        self.callback(end, &at, value, guard)
+    }
 }
 
 impl Deref for Code<'_> {

@@ -30,7 +30,7 @@ fn call_back(
         at[digit.axis] = coordinate * digit.weight + &at[digit.axis];
     }
     let Some((axis, len)) = halved.and_then(|axis| Some((axis, periods[axis]?))) else {
-        return code.callback(End::Store, &at, bin, place.guard);
+        return code.call_back(End::Store, &at, bin, place.guard);
     };
     let is_low = code.below(&at[axis], len / 2 + 1);
     for (own, period) in at.iter_mut().zip(periods).filter_map(|(own, period)| Some((own, (*period)?))) {
@@ -43,6 +43,6 @@ fn call_back(
         code.choose(is_low, z, conjugate)
     };
     let stored = conjugate_if_high(code, bin);
-    let changed = code.callback(End::Store, &at, stored, place.guard);
+    let changed = code.call_back(End::Store, &at, stored, place.guard);
     conjugate_if_high(code, changed)
 }

@@ -6,7 +6,7 @@ use super::code::Code;
 use crate::describe::ends::Item;
 use crate::ir::builder::Value;
 use crate::ir::integers::{Guard, Int, weighted};
-use crate::ir::kernel::Memory;
+use crate::ir::kernel::{Buffer, Memory};
 use crate::schedule::array::Array;
 use crate::schedule::port::{Edges, Map, Move, Reordering};
 
@@ -87,9 +87,10 @@ impl Place {
 
 impl Code<'_> {
     /// The index of an item's first real.
-    pub fn index(&self, array: &Array, at: &[Int]) -> Int {
+    pub fn index(&mut self, array: &Array, at: &[Int]) -> Int {
+        let start = if array.buffer == Buffer::Scratch { self.share(array.start) } else { array.start.into() };
         let terms = at.iter().zip(array.real_strides());
-        terms.fold(Int::from(array.start), |index, (coordinate, stride)| index + &coordinate.times(stride))
+        terms.fold(start, |index, (coordinate, stride)| index + &coordinate.times(stride))
     }
 
     pub fn mapped(&mut self, map: &Map, at: &[Int], z: Value) -> Value {

@@ -194,7 +194,12 @@ impl PhaseWriter<'_> {
     fn place_in(&self, code: &mut Code, line: &Int, slot: &Slot) -> Place {
         let Phase { lines, order, .. } = self.phase;
         let all = self.phase.numbered_lines();
-        let mut has_line = code.below(line, all);
+        let may_pass_the_batch = code.capacity.is_some_and(|capacity| {
+            let array_lines = self.pass.phases[0].numbered_lines() / capacity;
+            let fills_blocks = array_lines.is_multiple_of(self.pass.block_lines()) && self.pass.neighbours == 1;
+            lines.shape[0] == capacity && (code.is_prefetching || !fills_blocks)
+        });
+        let mut has_line = if may_pass_the_batch { code.below_share(line, all) } else { code.below(line, all) };
         let mut rest = code.at_most(line, all - 1);
         let mut at = vec![Int::default(); lines.shape.len()];
         for &Counted { axis, count } in order {

@@ -69,7 +69,7 @@ fn store_through(code: &mut Code, base: &Base, steps: &[Step], place: &Place, va
             inner(code, place, value);
         }
         Step::Callback => {
-            let value = code.callback(End::Store, &place.at, value, place.guard);
+            let value = code.call_back(End::Store, &place.at, value, place.guard);
             inner(code, place, value);
         }
         Step::Combine { axis, len, how } => match how {
@@ -136,12 +136,12 @@ pub(super) fn load_item(code: &mut Code, array: &Array, Place { at, guard, .. }:
     let index = code.index(array, at);
     let stored = code.load(Memory::Global(array.buffer), &index, array.item.reals(), *guard);
     let Some(own) = array.callback else { return stored };
-    let value = code.callback(End::Load, at, stored, *guard);
+    let value = code.call_back(End::Load, at, stored, *guard);
     if own == Item::Real { code.real(value[0]) } else { value }
 }
 
 fn store_item(code: &mut Code, array: &Array, Place { at, guard, .. }: &Place, value: Value) {
-    let value = if array.callback.is_some() { code.callback(End::Store, at, value, *guard) } else { value };
+    let value = if array.callback.is_some() { code.call_back(End::Store, at, value, *guard) } else { value };
     let index = code.index(array, at);
     code.store(Memory::Global(array.buffer), &index, &value[..array.item.reals()], *guard);
 }

@@ -10,7 +10,7 @@ impl Builder {
         self.integer(action, [0, count as i64 - 1], &[])
     }
 
-    fn integer(&mut self, action: Action, range: [i64; 2], inputs: &[Reg]) -> Int {
+    pub fn integer(&mut self, action: Action, range: [i64; 2], inputs: &[Reg]) -> Int {
         if range[0] == range[1] {
             return Int::default().plus(range[0]);
         }

@@ -8,6 +8,7 @@ use fft_target::Precision;
 use fft_target::hardware::CACHE_LINE_BYTES;
 
 use super::kernel::{Access, Action, Barrier, Buffer, Kernel, Memory, Op, Reg, Type};
+use crate::describe::batch::Batch;
 
 /// The buffers' reals, widened.
 pub trait Buffers {
@@ -33,6 +34,7 @@ pub trait Observer {
 /// One cluster's registers and shared memory.
 pub struct Interpreter<'a> {
     kernel: &'a Kernel,
+    batch: Batch,
     /// Each value's row of `registers`. A row is used again after its last reader, which keeps them in the cache.
     rows: Vec<usize>,
     /// A thread's bits in each column: of an `i64`, an `f64`, or 0 or 1.
@@ -42,7 +44,7 @@ pub struct Interpreter<'a> {
 
 impl<'a> Interpreter<'a> {
     /// It can run any of the kernel's clusters, one after another.
-    pub fn new(kernel: &'a Kernel) -> Self {
+    pub fn new(kernel: &'a Kernel, batch: Batch) -> Self {
         let mut last_reader: Vec<Reg> = (0..kernel.ops.len()).collect();
         for (reg, op) in kernel.ops.iter().enumerate() {
             op.reads().for_each(|input| last_reader[input] = reg);
@@ -61,7 +63,7 @@ impl<'a> Interpreter<'a> {
         }
         let registers = vec![vec![0; kernel.threads * kernel.cluster]; count];
         let reals = kernel.cluster * kernel.shared_bytes / kernel.precision.real_bytes();
-        Self { kernel, rows, registers, shared: vec![0.0; reals] }
+        Self { kernel, batch, rows, registers, shared: vec![0.0; reals] }
     }
 
     /// Runs the cluster with this number, which is one block in most kernels.
@@ -140,6 +142,8 @@ impl<'a> Interpreter<'a> {
         match &op.action {
             Action::Thread => fill(results, |t| (t % threads) as u64),
             Action::Block => fill(results, |t| (cluster * self.kernel.cluster + t / threads) as u64),
+            Action::Batch => results.fill(self.batch.count as u64),
+            Action::FirstArray => results.fill(self.batch.first as u64),
             Action::Linear(weights, constant) => {
                 results.fill(*constant as u64);
                 for (number, &weight) in weights.iter().enumerate() {

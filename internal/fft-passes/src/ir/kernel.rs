@@ -3,6 +3,8 @@
 use fft_ptx::End;
 use fft_target::Precision;
 
+use crate::describe::ends::{Ends, Half};
+
 /// The most axes of an array, and so the most coordinates of a callback.
 pub(crate) const MAX_AXES: usize = 32;
 
@@ -24,8 +26,22 @@ pub struct Kernel {
     pub max_registers: Option<usize>,
     /// The type of its reals.
     pub precision: Precision,
+    /// Whether each run gives it a batch.
+    pub(crate) takes_batch: bool,
+    pub(crate) halves: Ends<Option<Half>>,
     pub(crate) hints: Hints,
     pub(crate) ops: Vec<Op>,
+}
+
+impl Kernel {
+    /// The type of a buffer's reals, if it is narrower than the arithmetic.
+    pub fn half(&self, buffer: Buffer) -> Option<Half> {
+        match buffer {
+            Buffer::Input => self.halves.input,
+            Buffer::Output => self.halves.output,
+            Buffer::Scratch | Buffer::Tables | Buffer::Filter => None,
+        }
+    }
 }
 
 /// What a card's caches are told about the accesses to the data.
@@ -38,7 +54,8 @@ pub(crate) struct Hints {
 }
 
 /// A kernel's parameters are the addresses of these, in this order, and the number of the launch's first block as a
-/// `u32`. Each is an array of reals.
+/// `u32`. With any batch, its count follows as a `u32`, and the number of its first array as a `u64`. Each buffer is an array of
+/// reals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Buffer {
     /// The user's, which is never written.
@@ -81,6 +98,10 @@ pub(crate) enum Action {
     Nothing,
     Thread,
     Block,
+    /// The arrays of the launch's batch.
+    Batch,
+    /// The number of the batch's first array in the whole run.
+    FirstArray,
     /// A weight for each input, and a constant.
     Linear(Vec<i64>, i64),
     Product,

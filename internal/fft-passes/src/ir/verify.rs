@@ -5,7 +5,7 @@
 //! 3. Only an access or a callback has a guard, which is a truth.
 //! 4. A `Second` follows the load or the callback that it reads.
 //! 5. Nothing stores to the input or the tables.
-//! 6. Only a cluster has a cluster's barriers and stores.
+//! 6. Only a cluster has a cluster's barriers and stores, and only a kernel that takes a batch reads one.
 //!
 //! Indices and races depend on the data's layout, and the interpreter checks those as it runs.
 
@@ -75,6 +75,7 @@ impl Kernel {
             {
                 Err("needs a cluster")
             }
+            Action::Batch | Action::FirstArray if !self.takes_batch => Err("needs a batch"),
             _ => Ok(()),
         }
     }
@@ -85,7 +86,7 @@ fn signature(op: &Op) -> (Vec<Kind>, Kind) {
     use Kind::{Int, Real, Truth};
     match &op.action {
         Action::Nothing | Action::Barrier(_) => (vec![], Kind::None),
-        Action::Thread | Action::Block => (vec![], Int),
+        Action::Thread | Action::Block | Action::Batch | Action::FirstArray => (vec![], Int),
         Action::Linear(weights, _) => (vec![Int; weights.len()], Int),
         Action::Product => (vec![Int; 2], Int),
         Action::Quotient(_) | Action::Remainder(_) | Action::AtMost(_) => (vec![Int], Int),
@@ -134,6 +135,8 @@ mod tests {
             shared_bytes: 0,
             max_registers: None,
             precision: Precision::F32,
+            takes_batch: false,
+            halves: Default::default(),
             hints: Hints::default(),
             ops: code.finish(),
         }

@@ -1,7 +1,10 @@
 //! An array in one of a plan's buffers.
 
-use crate::describe::ends::Item;
-use crate::describe::shapes::{Layout, dense_strides};
+use fft_ptx::End;
+
+use crate::describe::ends::{Format, Item};
+use crate::describe::job::Job;
+use crate::describe::shapes::Layout;
 use crate::ir::kernel::Buffer;
 
 #[derive(Clone, Debug)]
@@ -14,12 +17,23 @@ pub(crate) struct Array {
     pub item: Item,
     /// If a callback stands before it, the items on the transform's side of that.
     pub callback: Option<Item>,
+    /// Whether its reals are narrower than the arithmetic.
+    pub is_half: bool,
 }
 
 impl Array {
-    /// One of the user's arrays, whose `layout` has been checked. Behind a callback, memory has `stored` items.
-    pub fn of_user(buffer: Buffer, layout: &Layout, own: Item, stored: Option<Item>) -> Self {
-        let item = stored.unwrap_or(own);
+    /// The array at one end of a job, whose `layout` has been checked.
+    pub fn at_end(job: &Job, end: End, buffer: Buffer, layout: &Layout) -> Self {
+        let callback = job.callbacks[end].and(Some(job.own_items()[end]));
+        Self { callback, ..Self::of_user(buffer, layout, job.buffer_items()[end], job.formats[end]) }
+    }
+
+    /// A convolution's taps, which its setup reads as its input.
+    pub fn of_taps(job: &Job, layout: &Layout) -> Self {
+        Self::of_user(Buffer::Input, layout, job.filter_format.item(job.own_items().input), job.filter_format)
+    }
+
+    fn of_user(buffer: Buffer, layout: &Layout, item: Item, format: Format) -> Self {
         let axes = || layout.shape.iter().zip(&layout.strides);
         let is_empty = layout.shape.contains(&0);
         // A step that is never taken may be huge.
@@ -27,18 +41,13 @@ impl Array {
             Vec::from_iter(axes().map(|(&len, &stride)| if len > 1 && !is_empty { stride as i64 } else { 1 }));
         let backwards = layout.shape.iter().zip(&strides).filter(|&(_, &stride)| stride < 0);
         let first: usize = backwards.map(|(len, stride)| (len - 1) * stride.unsigned_abs() as usize).sum();
-        Self { buffer, start: first * item.reals(), strides, item, callback: stored.and(Some(own)) }
-    }
-
-    /// One of the user's arrays, in C order and without gaps.
-    pub fn dense(buffer: Buffer, shape: &[usize], own: Item, stored: Option<Item>) -> Self {
-        let strides = dense_strides(shape, &[]).into_iter().map(|stride| stride as i64).collect();
-        Self { buffer, start: 0, strides, item: stored.unwrap_or(own), callback: stored.and(Some(own)) }
+        Self { buffer, start: first * item.reals(), strides, item, callback: None, is_half: format.half.is_some() }
     }
 
     /// The same memory for items that are not finished, if they fit.
     pub fn for_work(&self) -> Option<Self> {
-        self.callback.is_none_or(|own| own == self.item).then(|| Self { callback: None, ..self.clone() })
+        (!self.is_half && self.callback.is_none_or(|own| own == self.item))
+            .then(|| Self { callback: None, ..self.clone() })
     }
 
     pub fn real_strides(&self) -> Vec<i64> {

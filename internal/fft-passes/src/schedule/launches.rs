@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::describe::batch::Batch;
+
 /// A pass's part in a group of passes that run slab by slab. Most passes are alone in their group, and have one slab.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slabs {
@@ -44,11 +46,34 @@ impl Slabs {
     pub fn count(self, all: usize) -> usize {
         all.div_ceil(self.blocks)
     }
+}
 
-    /// A slab's blocks, among `all` those of the pass.
-    fn range(self, slab: usize, all: usize) -> Range<usize> {
-        let [start, end] = [slab, slab + 1].map(|slabs| all.min(slabs * self.blocks));
-        if self.backwards { all - end..all - start } else { start..end }
+/// The blocks of a pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// How many there are, at the capacity.
+    pub blocks: usize,
+    /// How many start together.
+    pub cluster: usize,
+    /// How they are launched.
+    pub slabs: Slabs,
+}
+
+impl Grid {
+    /// The blocks that a batch needs. Where one array's lines do not fill whole blocks, a few of them may be idle.
+    pub fn needed(self, batch: Batch) -> usize {
+        batch.share(self.blocks).next_multiple_of(self.cluster)
+    }
+
+    /// The numbers of all blocks that a batch needs.
+    pub fn all(self, batch: Batch) -> Range<usize> {
+        self.numbers(0..self.blocks, batch)
+    }
+
+    /// The numbers of these blocks, in the order of their lines, as far as the batch needs them.
+    fn numbers(self, in_order: Range<usize>, batch: Batch) -> Range<usize> {
+        let [start, end] = [in_order.start, in_order.end].map(|block| block.min(self.needed(batch)));
+        if self.slabs.backwards { self.blocks - end..self.blocks - start } else { start..end }
     }
 }
 
@@ -63,21 +88,24 @@ pub struct Launch {
     pub after: Vec<usize>,
 }
 
-/// The launches for passes that have these blocks and slabs, in an order in which they may run one by one.
+/// The launches of these passes for a batch, in an order in which they may run one by one.
 ///
 /// A group's slabs are dealt out to a few chains, and the group starts when all chains of the one before have ended.
-pub fn launches(passes: impl IntoIterator<Item = (usize, Slabs)>) -> Vec<Launch> {
+pub fn launches(passes: impl IntoIterator<Item = Grid>, batch: Batch) -> Vec<Launch> {
     let passes = Vec::from_iter(passes.into_iter().enumerate());
     let mut launches = Vec::new();
     let mut ends = Vec::new();
-    for group in passes.chunk_by(|_, (_, (_, later))| later.follows()) {
-        let (_, (blocks, first)) = group[0];
-        let count = first.count(blocks);
-        let mut chains = vec![ends; first.at_once.min(count)];
+    for group in passes.chunk_by(|_, (_, later)| later.slabs.follows()) {
+        let (_, first) = group[0];
+        let count = first.slabs.count(first.needed(batch));
+        let mut chains = vec![ends; first.slabs.at_once.min(count)];
         for (slab, chain) in (0..count).zip((0..chains.len()).cycle()) {
-            for &(pass, (blocks, slabs)) in group {
-                let after = std::mem::replace(&mut chains[chain], vec![launches.len()]);
-                launches.push(Launch { pass, blocks: slabs.range(slab, blocks), after });
+            for &(pass, grid) in group {
+                let blocks = grid.numbers(slab * grid.slabs.blocks..(slab + 1) * grid.slabs.blocks, batch);
+                if !blocks.is_empty() {
+                    let after = std::mem::replace(&mut chains[chain], vec![launches.len()]);
+                    launches.push(Launch { pass, blocks, after });
+                }
             }
         }
         ends = chains.concat();
@@ -92,11 +120,14 @@ mod tests {
     #[test]
     fn a_slab_waits_for_its_chain_and_a_group_for_all_chains() {
         let pass = |follows, blocks, backwards| {
-            (5, Slabs { link: if follows { Link::Launches } else { Link::None }, blocks, backwards, at_once: 2 })
+            let link = if follows { Link::Launches } else { Link::None };
+            Grid { blocks: 5, cluster: 1, slabs: Slabs { link, blocks, backwards, at_once: 2 } }
         };
         let passes = [pass(false, 5, false), pass(false, 2, false), pass(true, 2, true), pass(false, 5, true)];
         let text = |Launch { pass, blocks, after }| format!("{}{blocks:?}{after:?}", ["a", "b", "c", "d"][pass]);
-        let found = Vec::from_iter(launches(passes).into_iter().map(text));
-        assert_eq!(found.join(" "), "a0..5[] b0..2[0] c3..5[1] b2..4[0] c1..3[3] b4..5[2] c0..1[5] d0..5[6, 4]");
+        let found = |batch| Vec::from_iter(launches(passes, batch).into_iter().map(text)).join(" ");
+        assert_eq!(found(Batch::WHOLE), "a0..5[] b0..2[0] c3..5[1] b2..4[0] c1..3[3] b4..5[2] c0..1[5] d0..5[6, 4]");
+        let half = Batch { count: 8, capacity: 16, first: 0 };
+        assert_eq!(found(half), "a0..3[] b0..2[0] c3..5[1] b2..3[0] c2..3[3] d2..5[2, 4]");
     }
 }

@@ -8,18 +8,20 @@ pub(crate) mod port;
 use fft_codegen::BlockPlan;
 use fft_target::Precision;
 
-use crate::describe::ends::Ends;
+use crate::describe::ends::{Ends, Half};
 use crate::ir::kernel::Hints;
 use array::Array;
 use choices::{Choice, Choices, Decision};
-use launches::Slabs;
+use launches::{Grid, Slabs};
 use port::Port;
 
 /// A whole plan.
 #[derive(Clone, Debug)]
 pub struct Schedule {
-    /// The type of the buffers' reals, and of the arithmetic.
+    /// The type of the arithmetic.
     pub precision: Precision,
+    /// If each run gives its batch, the one that the passes and the buffers' lengths are for.
+    pub capacity: Option<usize>,
     /// The passes of the setup and those of a run.
     pub passes: Vec<Pass>,
     /// The reals in [`Buffer::Scratch`](crate::Buffer::Scratch).
@@ -28,6 +30,10 @@ pub struct Schedule {
     pub filter_len: usize,
     /// Each point at which the planner had a choice, in order. A later one may depend on an earlier.
     pub decisions: Vec<Decision>,
+    /// The type of the reals in the input and in the output, where it is narrower than the arithmetic.
+    pub(crate) halves: Ends<Option<Half>>,
+    /// The type of the reals in a convolution's taps, if it is narrower than the arithmetic.
+    pub(crate) half_of_taps: Option<Half>,
 }
 
 impl Schedule {
@@ -100,6 +106,17 @@ pub(crate) struct Discards {
 }
 
 impl Pass {
+    /// How it is launched.
+    pub fn grid(&self) -> Grid {
+        Grid { blocks: self.blocks, cluster: self.block.cluster_blocks * self.neighbours, slabs: self.slabs }
+    }
+
+    /// The lines of its first phase that a block takes, or a cluster.
+    pub(crate) fn block_lines(&self) -> usize {
+        let plan = self.block.first();
+        plan.ffts_per_block * self.block.cluster_blocks / plan.cluster.blocks
+    }
+
     /// How its threads load from device memory, and how they store there.
     pub fn routes(&self) -> Ends<Route> {
         Ends { input: self.phases[0].routes.input, output: self.phases[self.phases.len() - 1].routes.output }

@@ -5,7 +5,7 @@
 
 use crate::choose::dft::{Dft, Request, Way};
 use crate::choose::draft::Draft;
-use crate::choose::filtering::{self, Circle, Filtering};
+use crate::choose::filtering::{self, Circle, Filtering, Taps};
 use crate::choose::machine::Machine;
 use crate::choose::splits::quick_lengths;
 use crate::describe::ends::Ends;
@@ -47,10 +47,10 @@ fn add_passes(draft: &mut Draft, Dft { lines, inverse, mut ports, .. }: Dft) -> 
     let kept = draft.allocate(Buffer::Filter, &[len], &[]);
     let taps = Base::ChirpTaps { axis, len, outputs, circle, kept: kept.clone() };
     let filtering = Filtering {
+        taps: Some(Taps { port: Port::new(taps, ports.output.distances.clone()), shape: vec![1; lines.shape.len()] }),
         shape: lines.shape,
         circles: vec![Circle { axis, len: circle, used: Ends { input: len, output: outputs } }],
         real: false,
-        taps: Some(Port::new(taps, ports.output.distances.clone())),
         ports: ports.map(|port| port.mapped(Map::Times { axis, table: kept.clone() })),
     };
     filtering::add(draft, filtering)

@@ -1,11 +1,14 @@
 //! Prints a [`Kernel`] as a PTX module. Every rounding is stated, so that the driver's compiler fuses nothing.
 
+mod halves;
+
 use std::collections::{HashMap, HashSet};
 
 use fft_ptx::{End, Hole};
 use fft_target::Precision;
 use fft_target::hardware::{CACHE_LINE_BYTES, WARP_THREADS};
 
+use crate::describe::ends::{Ends, Half};
 use crate::ir::kernel::{Access, Action, Barrier, Buffer, Hints, Kernel, MAX_AXES, Memory, Op, Reg, Type};
 
 /// The name of the module's one entry.
@@ -28,10 +31,12 @@ pub fn ptx(kernel: &Kernel) -> String {
     order(&kernel.ops).into_iter().for_each(|reg| printer.op(reg, &kernel.ops[reg]));
     printer.release_stores();
 
-    let parameters = Vec::from_iter((0..Buffer::COUNT).map(|buffer| format!(".param .u64 buffer_{buffer}")));
+    let mut parameters = Vec::from_iter((0..Buffer::COUNT).map(|buffer| format!(".param .u64 buffer_{buffer}")));
+    parameters.push(".param .u32 first_block".into());
+    parameters.extend(kernel.takes_batch.then(|| ".param .u32 batch, .param .u64 first_array".into()));
     let mut ptx = String::from(".extern .shared .align 16 .b8 cells[];\n");
     ptx += &format!(
-        ".visible .entry {ENTRY}({}, .param .u32 first_block)\n.maxntid {}, 1, 1\n.minnctapersm 1\n",
+        ".visible .entry {ENTRY}({})\n.maxntid {}, 1, 1\n.minnctapersm 1\n",
         parameters.join(", "),
         kernel.threads
     );
@@ -46,6 +51,9 @@ pub fn ptx(kernel: &Kernel) -> String {
     ptx += "mov.u32 %block, %ctaid.x;\nadd.u32 %block, %block, %first;\n";
     if kernel.ops.iter().any(|op| matches!(op.action, Action::Callback(_))) {
         ptx += &format!(".reg .b64 %callback<{CALLBACK_WORDS}>;\n");
+    }
+    if kernel.halves != Ends::default() {
+        ptx += halves::REGISTERS;
     }
     for buffer in 0..Buffer::COUNT {
         ptx += &format!("ld.param.u64 %buffer{buffer}, [buffer_{buffer}];\n");
@@ -156,6 +164,8 @@ impl Printer<'_> {
             Action::Nothing | Action::Second => return,
             Action::Thread => format!("mov.u32 {to}, %tid.x"),
             Action::Block => format!("mov.u32 {to}, %block"),
+            Action::Batch => format!("ld.param.u32 {to}, [batch]"),
+            Action::FirstArray => format!("ld.param.u64 {to}, [first_array]"),
             Action::Whole => format!("cvt.rzi.s32.{real} {to}, {inputs}"),
             Action::Not => format!("not.pred {to}, {inputs}"),
             Action::And => format!("and.pred {to}, {inputs}"),
@@ -168,7 +178,10 @@ impl Printer<'_> {
             Action::Add => format!("add.rn.{real} {to}, {inputs}"),
             Action::Multiply => format!("mul.rn.{real} {to}, {inputs}"),
             Action::Fma => format!("fma.rn.{real} {to}, {inputs}"),
-            &Action::Load(access) | &Action::Store(access) => guard(op) + &self.access(reg, op, access),
+            &Action::Load(access) | &Action::Store(access) => match self.half(access.memory) {
+                Some(half) => self.half_access(reg, op, access, half),
+                None => guard(op) + &self.access(reg, op, access),
+            },
             &Action::Prefetch(Access { memory, offset, .. }) => {
                 format!("{}prefetch.global.L2 {}", guard(op), self.address(memory, op.inputs[0], None, offset))
             }
@@ -237,6 +250,18 @@ impl Printer<'_> {
         );
         let (shape, list) =
             if reals == 2 { (".v2", format!("{{{}}}", values.join(", "))) } else { ("", values.concat()) };
+        let opcode = self.opcode(memory, loads);
+        if !loads {
+            return format!("{opcode}{shape}.{real} {place}, {list}");
+        }
+        for value in values.iter().filter(|_| op.guard.is_some()) {
+            self.line(format!("mov.{real} {value}, {}", self.literal(0.0)));
+        }
+        format!("{opcode}{shape}.{real} {list}, {place}")
+    }
+
+    /// The start of a load's or a store's opcode, up to its type.
+    fn opcode(&self, memory: Memory, loads: bool) -> String {
         let space = match memory {
             // The driver's compiler may then move the load ahead of stores.
             Memory::Global(_) if !self.written.contains(&memory) => "global.nc",
@@ -249,17 +274,15 @@ impl Printer<'_> {
             (true, Hints { uncached_stores: true, .. }) if !loads => ".L1::no_allocate",
             _ => "",
         };
-        if !loads {
-            return format!("st.{space}{hint}{shape}.{real} {place}, {list}");
-        }
-        for value in values.iter().filter(|_| op.guard.is_some()) {
-            self.line(format!("mov.{real} {value}, {}", self.literal(0.0)));
-        }
-        format!("ld.{space}{hint}{shape}.{real} {list}, {place}")
+        format!("{}.{space}{hint}", if loads { "ld" } else { "st" })
+    }
+
+    fn half(&self, memory: Memory) -> Option<Half> {
+        self.kernel.half(memory.buffer()?)
     }
 
     fn address(&mut self, memory: Memory, index: Reg, block: Option<Reg>, offset: i64) -> String {
-        let size = self.kernel.precision.real_bytes() as i64;
+        let size = if self.half(memory).is_some() { 2 } else { self.kernel.precision.real_bytes() as i64 };
         if !self.addresses.contains_key(&(memory, index, block)) {
             let is_wide = memory.buffer().is_some() && (self.kernel.ops[index].ty.is_wide() || self.is_cramped);
             let (family, kind, start) = match memory.buffer() {
