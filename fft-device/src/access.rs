@@ -36,7 +36,7 @@ impl<T: Copy> Rows<'_, T> {
             {
                 return stretch.load().convert(convert);
             }
-            transfer::load(row, period, fft, convert)
+            transfer::load(row, plain_len, period, fft, convert)
         }
     }
 
@@ -55,7 +55,7 @@ impl<T: Copy> Rows<'_, T> {
             {
                 return stretch.store(fragment);
             }
-            transfer::store(row, period, fragment);
+            transfer::store(row, plain_len, period, fragment);
         }
     }
 

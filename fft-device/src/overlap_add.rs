@@ -81,7 +81,7 @@ impl<'a, K: Description, T: Total> Overlapping<'a, K, T> {
                 complete.len = hop as i32;
             }
             // SAFETY: no other frame stores these items, and each has one thread.
-            unsafe { transfer::store(complete, K::OUTPUT_LEN, totals) };
+            unsafe { transfer::store(complete, K::OUTPUT_LEN, K::OUTPUT_LEN, totals) };
         }
         let known_hop = (self.rows.features / feature::HOP) as usize;
         if known_hop > 0 && known_hop.is_multiple_of(K::STRIDE << usize::from(K::OutputShape::PAIRED)) {

@@ -26,6 +26,18 @@ fn suits<T, S: Shape>(row: &Located<T>) -> bool {
     is_known | (row.stride == 1) & row.origin.addr().is_multiple_of(wide_align::<[T; 2]>())
 }
 
+/// The items that move without a test at run time: the shape's, or those of a parameter whose type states fewer.
+#[inline(always)]
+fn usual_len<S: Shape>(plain_len: usize) -> usize {
+    if plain_len < S::LEN && (!S::PAIRED || plain_len.is_multiple_of(2)) { plain_len } else { S::LEN }
+}
+
+/// Whether the row has its first `len` items at their own places, and no other of the shape's.
+#[inline(always)]
+fn has_just<T, S: Shape>(row: &Located<T>, len: usize) -> bool {
+    row.is_whole(len) & ((len == S::LEN) | (row.end() == len as i32)) & suits::<T, S>(row)
+}
+
 /// The address of each slot's item, in a row that [`suits`] the shape and starts plainly.
 #[inline(always)]
 fn slot_addresses<T, S: Shape>(row: &Located<T>, lane: u32) -> impl Fn(usize) -> *mut T {
@@ -41,15 +53,20 @@ fn slot_addresses<T, S: Shape>(row: &Located<T>, lane: u32) -> impl Fn(usize) ->
 #[inline(always)]
 pub(crate) unsafe fn load<T: Copy + Default, U: Copy, S: Shape>(
     row: Located<T>,
+    plain_len: usize,
     period: usize,
     fft: Fft<S::Of>,
     convert: impl Fn(T) -> U,
 ) -> Fragment<U, S> {
     let at = slot_addresses::<T, S>(&row, fft.lane());
+    let len = usual_len::<S>(plain_len);
     // SAFETY: `build` asks only for items of the shape, whose length is even if it is paired.
     unsafe {
-        if row.is_whole(S::LEN) & suits::<T, S>(&row) {
+        if has_just::<T, S>(&row, len) {
             return Fragment::build(fft, |slot| match S::PAIRED {
+                _ if len < S::LEN && !below::<S>(len, fft.lane(), slot & !usize::from(S::PAIRED)) => {
+                    convert(T::default())
+                }
                 true => convert(read_wide(at(slot & !1).cast::<[T; 2]>())[slot & 1]),
                 false => convert(read_wide(at(slot))),
             });
@@ -67,7 +84,12 @@ pub(crate) unsafe fn load<T: Copy + Default, U: Copy, S: Shape>(
 /// # Safety
 /// The row is in its buffer, and no other thread is using the items that this one writes.
 #[inline(always)]
-pub(crate) unsafe fn store<T: Copy, S: Shape>(row: Located<T>, period: usize, fragment: Fragment<T, S>) {
+pub(crate) unsafe fn store<T: Copy, S: Shape>(
+    row: Located<T>,
+    plain_len: usize,
+    period: usize,
+    fragment: Fragment<T, S>,
+) {
     let lane = fragment.fft.lane();
     let at = slot_addresses::<T, S>(&row, lane);
     // SAFETY: a written item is in the fragment and in the row. Where both lengths are even, so is the item after an
@@ -78,8 +100,13 @@ pub(crate) unsafe fn store<T: Copy, S: Shape>(row: Located<T>, period: usize, fr
             true => write_wide(at(slot).cast(), [fragment.get_unchecked(slot), fragment.get_unchecked(slot + 1)]),
             false => write_wide(at(slot), fragment.get_unchecked(slot)),
         };
-        if row.is_whole(S::LEN) & suits::<T, S>(&row) {
-            for_slots::<S>(lane, plainly);
+        let len = usual_len::<S>(plain_len);
+        if has_just::<T, S>(&row, len) {
+            for_slots::<S>(lane, |slot| {
+                if len == S::LEN || below::<S>(len, lane, slot) {
+                    plainly(slot);
+                }
+            });
         } else if S::PAIRED && row.starts_plainly() & suits::<T, S>(&row) & (row.end() % 2 == 0) {
             rare_arm(lane, |copy| {
                 for_slots::<S>(lane, |slot| {
