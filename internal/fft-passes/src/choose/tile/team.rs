@@ -169,7 +169,7 @@ fn ways(machine: &Machine, sweep: &Sweep, ends_along: usize) -> Vec<Sharing> {
         // A line's threads should move whole sectors together, and better a cache line. Under one, they are staged.
         let scattering = match way.threads * complex_bytes {
             ..SECTOR_BYTES => 1.2,
-            SECTOR_BYTES..64 => 1.0,
+            SECTOR_BYTES..64 => 1.6,
             64..128 => 0.3,
             _ => 0.0,
         };
