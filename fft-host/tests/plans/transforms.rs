@@ -151,7 +151,8 @@ impl Case {
             array.rolled(axis, if shifted(1, axis) { len / 2 } else { 0 })
         });
         let divided = self.norm == if self.inverse { Norm::Backward } else { Norm::Forward };
-        array.scaled(periods.powf(if self.norm == Norm::Ortho { -0.5 } else { -f64::from(divided) }))
+        // MinGW's `powf` is an ulp off in all threads but the first.
+        array.scaled(libm::pow(periods, if self.norm == Norm::Ortho { -0.5 } else { -f64::from(divided) }))
     }
 
     /// The strides of the input and of the output.
