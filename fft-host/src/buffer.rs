@@ -70,7 +70,13 @@ impl<T: DeviceCopy> Buffer<T> {
     }
 }
 
-impl<T> Slice<'_, T> {
+impl<'a, T> Slice<'a, T> {
+    /// # Safety
+    /// The allocation starts with `len` initialised items.
+    pub(crate) unsafe fn new(allocation: &'a Allocation, len: usize) -> Self {
+        Self { allocation, start: 0, len, items: PhantomData }
+    }
+
     pub(crate) fn address(&self) -> Address<T> {
         // SAFETY: an allocation is aligned for wide accesses, and so is each item of it.
         unsafe { Address::new(self.allocation.address.cast::<T>().wrapping_add(self.start)) }
@@ -86,12 +92,6 @@ impl<'a, T: DeviceCopy> Slice<'a, T> {
     pub(crate) fn untyped(self) -> Slice<'a, u8> {
         let size = size_of::<T>();
         Slice { allocation: self.allocation, start: self.start * size, len: self.len * size, items: PhantomData }
-    }
-
-    /// # Safety
-    /// The allocation starts with `len` initialised items.
-    pub(crate) unsafe fn new(allocation: &'a Allocation, len: usize) -> Self {
-        Self { allocation, start: 0, len, items: PhantomData }
     }
 
     fn whole(&self) -> Self {

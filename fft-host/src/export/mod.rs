@@ -59,14 +59,16 @@ pub struct Memory<'a, T>(Option<Slice<'a, T>>);
 impl<T> Sealed for Memory<'_, T> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Copy> Readable<T> for Memory<'_, T> {
+impl<T> Readable<T> for Memory<'_, T> {
     fn region(&self, _: Private) -> Slice<'_, T> {
-        self.0.expect("a description launches nothing")
+        let items = self.0.as_ref().expect("a description launches nothing");
+        // SAFETY: they are the same items.
+        unsafe { Slice::new(items.allocation, items.len) }
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Copy> Writable<T> for Memory<'_, T> {}
+impl<T> Writable<T> for Memory<'_, T> {}
 
 /// Gives a kernel's next argument, whose items or value have the type `T`.
 #[diagnostic::on_unimplemented(

@@ -207,7 +207,7 @@ impl Executable {
         if batching.needs(1).in_place {
             steps.output = steps.input;
         }
-        let filter_step = batching.filter_step * self.job.filter_item_bytes();
+        let filter_step = batching.filter_step.unwrap_or(0) * self.job.filter_item_bytes();
         batching.parts(operands.count).try_for_each(|batch| {
             let ends = Ends::from_fn(|end| skipping(operands.ends[end], batch.first * steps[end]));
             let filter = room.filter.map(|own| Ends { input: skipping(own.input, batch.first * filter_step), ..own });
@@ -263,7 +263,7 @@ fn largest_part(batching: Option<Batching>, count: usize) -> Batch {
 
 /// The batch of the filters for a batch of signals.
 fn of_filter(batching: Option<Batching>, batch: Batch) -> Batch {
-    if batching.is_some_and(|batching| batching.filter_step > 0) { batch } else { Batch::WHOLE }
+    if batching.is_some_and(|batching| batching.filter_step.is_some()) { batch } else { Batch::WHOLE }
 }
 
 fn skipping(bytes: Bytes, count: usize) -> Bytes {

@@ -102,6 +102,20 @@ impl ForeignPlan {
         matches!(self.job().work, Work::Convolution(..))
     }
 
+    /// Asks the driver whether the memory of a run is on the plan's card, for a caller that cannot know.
+    pub fn check_places(&self, Pointers { input, taps, output, count }: Pointers, workspace: *mut u8) -> Result<()> {
+        let Backend::Cuda(gpu) = &self.device().0.backend else { return Ok(()) };
+        let named = [
+            ("input", input),
+            ("filter", taps),
+            ("output", output.cast_const()),
+            ("workspace", workspace.cast_const()),
+        ];
+        let mut used = named.into_iter().filter(|(_, start)| count > 0 && !start.is_null());
+        used.try_for_each(|(name, start)| gpu.check_memory(start.addr() as u64, format_args!("the {name}")))
+            .map_err(|error| error.during(format_args!("run {}", self.job())))
+    }
+
     /// Queues a run on a card's stream, or does it on the CPU. With a null `workspace`, it takes one in the stream's order.
     ///
     /// # Safety
@@ -119,11 +133,6 @@ impl ForeignPlan {
                 // SAFETY: the caller's duty.
                 return unsafe { self.launch(None, &buffers, workspace) };
             };
-            let workspace_bytes = if workspace.is_null() { 0 } else { self.workspace_bytes(buffers.count) };
-            let own = ("workspace", slice_from_raw_parts_mut(workspace, workspace_bytes));
-            for (name, bytes) in buffers.named().into_iter().chain([own]).filter(|(_, bytes)| !bytes.is_empty()) {
-                gpu.check_memory(bytes.addr() as u64, format_args!("the {name}"))?;
-            }
             // SAFETY: the caller's duty.
             let stream = unsafe { GpuStream::borrow(gpu, Handle(stream)) }?;
             if stream.is_capturing()? {
@@ -229,12 +238,6 @@ impl ForeignPlan {
             Some(stream) => stream.with_temporary(bytes, launch),
             None => launch(self.device().0.default.lease(bytes)?.address),
         }
-    }
-}
-
-impl Buffers {
-    fn named(&self) -> [(&'static str, Bytes); 3] {
-        [("input", self.ends.input), ("filter", self.taps), ("output", self.ends.output)]
     }
 }
 

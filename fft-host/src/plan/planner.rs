@@ -108,7 +108,7 @@ impl<'a> Planner<'a> {
             filter
                 .iter()
                 .try_for_each(|filter| self.device.check_owns(&filter.allocation.device, "the plan", "the filter"))?;
-            if job.batching()?.is_some_and(|batching| batching.filter_step > 0) {
+            if job.batching()?.is_some_and(|batching| batching.filter_step.is_some()) {
                 return Err(Error::invalid(
                     "with `any_batch`, one filter serves all signals, so leave out its first axis",
                 ));

@@ -22,8 +22,8 @@ pub struct Batching {
     pub capacity: usize,
     /// The items between neighbouring arrays.
     pub steps: Ends<usize>,
-    /// The items between their filters, or zero if they have one.
-    pub filter_step: usize,
+    /// The items between their filters, if each has its own.
+    pub filter_step: Option<usize>,
     of_one: BufferNeeds,
 }
 
@@ -60,7 +60,7 @@ impl Batching {
             count.checked_sub(1).map_or(0, |later| later.saturating_mul(step).saturating_add(first))
         };
         let BufferNeeds { items, filter_items, .. } = self.of_one;
-        let filter_items = if self.filter_step > 0 { reach(filter_items, self.filter_step) } else { filter_items };
+        let filter_items = self.filter_step.map_or(filter_items, |step| reach(filter_items, step));
         BufferNeeds { items: Ends::from_fn(|end| reach(items[end], self.steps[end])), filter_items, ..self.of_one }
     }
 
@@ -100,8 +100,9 @@ impl Job {
         let of_one = self.with_batch(1).needs()?;
         let of_two = self.with_batch(2).needs()?;
         let steps = Ends::from_fn(|end| of_two.items[end] - of_one.items[end]);
-        let filter_step = of_two.filter_items - of_one.filter_items;
-        let array_items = steps.into_iter().chain(of_one.items).chain([filter_step]).fold(1, usize::max);
+        let has_filters = matches!(&self.work, Work::Convolution(own, _) if own.batch_axes() == 0);
+        let filter_step = has_filters.then_some(of_two.filter_items - of_one.filter_items);
+        let array_items = steps.into_iter().chain(of_one.items).chain(filter_step).fold(1, usize::max);
         let capacity = 1 << (CAPACITY_ITEMS / array_items).max(1).ilog2();
         Ok(Some(Batching { capacity, steps, filter_step, of_one }))
     }
@@ -116,7 +117,7 @@ impl Job {
             }
             Work::Convolution(own, _) => {
                 own.signal[0] = count;
-                if own.filter.len() == own.signal.len() {
+                if own.batch_axes() == 0 {
                     own.filter[0] = count;
                 }
             }

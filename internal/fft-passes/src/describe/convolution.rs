@@ -125,7 +125,7 @@ impl Convolution {
     }
 
     /// The signal's axes before the filter's first.
-    fn batch_axes(&self) -> usize {
+    pub(super) fn batch_axes(&self) -> usize {
         self.signal.len().saturating_sub(self.filter.len())
     }
 

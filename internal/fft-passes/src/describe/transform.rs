@@ -150,7 +150,7 @@ impl Transform {
     }
 
     /// One buffer is both input and output, with the input's strides. A real signal's rows are padded to the bytes of
-    /// their bins, as in FFTW and cuFFT.
+    /// their bins, as in FFTW and cuFFT, and only the bins may have strides.
     pub fn in_place(self) -> Self {
         Self { in_place: true, ..self }
     }
@@ -210,7 +210,10 @@ impl Transform {
             let most = (items.input * reals.input).max(items.output * reals.output);
             items = Ends { input: most.div_ceil(reals.input), output: 0 };
         }
-        let is_exact = Ends::from_fn(|end| self.strides[end].is_none());
+        let is_exact =
+            Ends::from_fn(
+                |end| if self.in_place { self.strides == Ends::default() } else { self.strides[end].is_none() },
+            );
         Ok(BufferNeeds { items, is_exact, in_place: self.in_place, filter_items: 0 })
     }
 
@@ -235,13 +238,15 @@ impl Transform {
             Kind::C2r => output.strides = padded_reals(&input),
             _ => output.strides = input.strides.clone(),
         }
+        // In place, the bins are the larger, and a pass may write them at either end.
+        let written = if self.in_place && self.kind == Kind::C2r { &input } else { &output };
         if self.has_any_batch {
-            batch::check(&self.axes, &[&input], &output)?;
+            batch::check(&self.axes, &[&input], written)?;
         }
-        if !has_distinct_items(&mut Vec::from_iter(output.axes())) {
+        if !has_distinct_items(&mut Vec::from_iter(written.axes())) {
             return mistake(format!(
                 "the strides {:?} overlap or interleave the items of the output, whose shape is {:?}",
-                output.strides, output.shape
+                written.strides, written.shape
             ));
         }
         Ok(Ends { input, output })
@@ -253,6 +258,14 @@ impl Transform {
         let Ends { input, output } = self.strides.clone();
         let lists = [(INPUT_SHAPE, shape), ("input strides", input), ("output strides", output)];
         lists.into_iter().filter_map(|(name, list)| Some((name, list?)))
+    }
+
+    /// For a real transform: whether the bins lie side by side in rows, and the signal's place is left to follow from them.
+    fn has_rows_of_bins(&self) -> bool {
+        let Ends { input, output } = &self.strides;
+        let (of_signal, of_bins) = if self.kind == Kind::R2c { (input, output) } else { (output, input) };
+        let run_forwards = |strides: &Vec<i128>| strides.last() == Some(&1) && strides.iter().all(|&stride| stride > 0);
+        of_signal.is_none() && of_bins.iter().all(run_forwards) && self.last_axis() + 1 == self.shape.len()
     }
 
     fn check(&self) -> Result<()> {
@@ -277,11 +290,12 @@ impl Transform {
                 "`orthogonalize` is for cosine and sine transforms"
             }
             _ if !self.in_place => return Ok(()),
-            _ if self.input_shape.is_some() || self.strides.output.is_some() => {
+            _ if self.input_shape.is_some() || !is_real && self.strides.output.is_some() => {
                 "in place, the input and the output have one shape and one set of strides"
             }
-            _ if is_real && (self.strides.input.is_some() || axes.last() != Some(&(shape.len() - 1))) => {
-                "in place, a real transform takes no strides, and its last axis is the array's last"
+            _ if is_real && !self.has_rows_of_bins() => {
+                "in place, a real transform takes no strides but its spectrum's, and its last axis is the array's last and \
+                 has no gaps"
             }
             _ => return Ok(()),
         };
