@@ -81,6 +81,7 @@ const GPU_SECTIONS: [Section; 3] = [
             ("plans", plans::large_shapes),
             ("plan-sample", plans::sample),
             ("plan-pipelines", pipelines::of_plans),
+            ("python", plans::from_python),
         ],
     },
 ];

@@ -1,6 +1,7 @@
 //! Run-time plans beside cuFFT's, whose results they must have.
 
 use std::fmt;
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -15,7 +16,7 @@ use crate::tables::{CUFFT, OURS, header, print_summary};
 use crate::timing::medians;
 use crate::transfer::{repeated, to_peer};
 
-const SAMPLE_SEED: u64 = 1231;
+const SAMPLE_SEED: u64 = 20_261;
 /// The noise repeats after so many items, which is a prime.
 const NOISE_PERIOD: usize = 1_000_003;
 /// So many items at each end of the results are compared.
@@ -72,11 +73,25 @@ fn small_cosines(track: &Track) -> Result<()> {
 
 pub fn sample(track: &Track) -> Result<()> {
     header("Plans for a sample of shapes: time over the copy's", &COLUMNS);
-    let mut random = fastrand::Rng::with_seed(SAMPLE_SEED);
-    let cases = (0..60).map(|number| Case::random(&mut random, 1 + number % 3));
-    let gains = cases.map(|case| case.race(track)).collect::<Result<Vec<_>>>()?;
+    let gains = sampled().map(|case| case.race(track)).collect::<Result<Vec<_>>>()?;
     println!();
     print_summary("the sample", &gains);
+    Ok(())
+}
+
+fn sampled() -> impl Iterator<Item = Case> {
+    let mut random = fastrand::Rng::with_seed(SAMPLE_SEED);
+    (0..60).map(move |number| Case::random(&mut random, 1 + number % 3))
+}
+
+/// The Python package beside `torch.fft`. The bundle's script puts the package and the example on `PYTHONPATH`.
+pub fn from_python(_: &Track) -> Result<()> {
+    let word =
+        |case: Case| format!("{case}:{:?}:{:?}:{}:{:?}", case.transform, case.precision, case.arrays, case.shape);
+    let library = std::env::current_exe()?.with_file_name("liblong_convolution.so");
+    let mut python = Command::new("python3");
+    python.args(["-c", include_str!("../peers/torch_fft.py")]).arg(library).args(sampled().map(word));
+    ensure!(python.status()?.success(), "the script failed");
     Ok(())
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::shell::{self, root, target_dir};
 use crate::tools::{cargo_with_rust_src, ptxas, python_linters};
+use crate::{c, python};
 
 /// Rust files that belong to no target, so that `cargo fmt` does not find them.
 const LOOSE_SOURCES: [&str; 2] = ["tests/fixtures", "ui-tests/cases"];
@@ -20,7 +21,9 @@ pub fn all() -> Result<()> {
     lint_features()?;
     lint_python()?;
     let mut test = cargo_with_rust_src()?;
-    shell::run(test.env("PTXAS", ptxas()?).args(["test", "--locked", "--release", "--workspace", "--no-fail-fast"]))
+    shell::run(test.env("PTXAS", ptxas()?).args(["test", "--locked", "--release", "--workspace", "--no-fail-fast"]))?;
+    c::test()?;
+    python::test(&[])
 }
 
 fn format() -> Result<()> {
@@ -74,5 +77,5 @@ fn lint_python() -> Result<()> {
     }
     let mut mypy = Command::new("python3");
     mypy.current_dir(root()).env("PYTHONPATH", linters).args(["-m", "mypy", "--cache-dir"]);
-    shell::run(mypy.arg(target_dir().join("mypy")).args(["examples", "dev/benches"]))
+    shell::run(mypy.arg(target_dir().join("mypy")).args(["bindings/python/fft_kernel", "examples", "dev/benches"]))
 }

@@ -1,10 +1,12 @@
 //! The project's own commands. Each installs what it needs under `target/tools`.
 
 mod bundle;
+mod c;
 mod check;
 mod debian;
 mod peers;
 mod platforms;
+mod python;
 mod release;
 mod shell;
 mod tools;
@@ -17,6 +19,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
 
   demo            draw the spectrogram of a synthesized signal
   test            run rustfmt, clippy and all tests
+  test-python     build the Python package and run its tests; further arguments are pytest's
+  install-c DIR   build the C library, and put it with its header and its pkg-config file under DIR
   sweep           check every size against the oracle, which takes some minutes
   release-check   get and build the crates in each way that users do; name checks to run only those
   gpu-bundle      make a folder that runs the tests, sanitizers and benchmarks on a GPU machine with no Rust";
@@ -30,6 +34,8 @@ fn run() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo"] => demo(),
         ["test"] => check::all(),
+        ["test-python", ref arguments @ ..] => python::test(arguments),
+        ["install-c", prefix] => c::install(prefix.as_ref()),
         ["sweep"] => {
             shell::run(shell::cargo().args(["test", "--release", "--package", "fft-codegen", "--", "--ignored"]))
         }

@@ -149,6 +149,24 @@ pub fn python_linters() -> Result<PathBuf> {
     install_once("python-linters", |folder| pip(folder, &["ruff==0.14.*", "mypy==1.18.*", "numpy==2.*"]))
 }
 
+/// The interpreter of an environment with all that the Python package's tests need. PyPI's PyTorch brings gigabytes of CUDA, so
+/// conda-forge's is preferred.
+pub fn python_for_tests() -> Result<PathBuf> {
+    let folder = install_once("python-tests", |folder| {
+        let has_conda = shell::is_installed("micromamba");
+        if has_conda {
+            let packages = ["python=3.12", "pip", "pytorch-cpu=2.*", "numpy=2.*"];
+            shell::run(micromamba("create").args(["--yes", "--quiet", "--prefix"]).arg(folder).args(packages))?;
+        } else {
+            shell::run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
+        }
+        let mut pip = Command::new(folder.join("bin/python"));
+        pip.args(["-m", "pip", "install", "--quiet", "scipy==1.*", "jax", "pytest", "hypothesis"]);
+        shell::run(pip.args((!has_conda).then_some("torch==2.*")))
+    })?;
+    Ok(folder.join("bin/python"))
+}
+
 /// A folder for `CUDA_LIBRARY_PATH`, with a stub of the driver's library for cust to link against.
 pub fn driver_stub() -> Result<PathBuf> {
     let folder = from_conda_forge("cuda-driver-dev_linux-64", "12.*").context("the cust example needs micromamba")?;
