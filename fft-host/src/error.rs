@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::fmt;
+use std::time::Duration;
 
 /// A failed operation. Its message names the operation, what was needed and what there is.
 #[derive(Clone, PartialEq, Eq)]
@@ -29,6 +30,8 @@ pub enum ErrorKind {
     Driver,
     /// A kernel appended more items than its list has room for.
     Overflow,
+    /// Another rank has failed, has gone, or has not answered in time.
+    Peer,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,6 +43,10 @@ impl Error {
 
     pub(crate) fn invalid(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidInput, cause)
+    }
+
+    pub(crate) fn timed_out(peer: impl fmt::Display, limit: Duration) -> Self {
+        Self::new(ErrorKind::Peer, format!("{peer} has not answered within the time limit of {limit:?}"))
     }
 
     /// Puts "cannot `operation`" before the cause.

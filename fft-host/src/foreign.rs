@@ -36,17 +36,14 @@ pub trait ForeignDevice: Sized {
     /// The number of the card that is current on this thread, as after `cudaSetDevice`.
     fn current_card() -> Option<usize>;
 
+    /// The number of its card, or none for the CPU.
+    fn card(&self) -> Option<usize>;
+
     /// Whether a graph is being captured from a stream of this card.
     ///
     /// # Safety
     /// `stream` is a stream.
     unsafe fn is_capturing(&self, stream: *mut c_void) -> Result<bool>;
-
-    /// Waits for a stream of this card.
-    ///
-    /// # Safety
-    /// `stream` is a stream.
-    unsafe fn wait_for(&self, stream: *mut c_void) -> Result<()>;
 }
 
 impl ForeignDevice for Device {
@@ -63,8 +60,7 @@ impl ForeignDevice for Device {
         unsafe { GpuStream::borrow(self.gpu()?, Handle(stream)) }?.is_capturing()
     }
 
-    unsafe fn wait_for(&self, stream: *mut c_void) -> Result<()> {
-        // SAFETY: the caller's duty.
-        unsafe { GpuStream::borrow(self.gpu()?, Handle(stream)) }?.wait()
+    fn card(&self) -> Option<usize> {
+        Some(self.gpu().ok()?.card.ordinal)
     }
 }

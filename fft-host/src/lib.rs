@@ -3,6 +3,7 @@
 mod allocation;
 mod backend;
 mod buffer;
+mod communicator;
 mod cpu;
 mod cuda;
 mod device;
@@ -32,18 +33,19 @@ mod work;
 mod workers;
 
 pub use buffer::{Buffer, Readable, Slice, SliceMut, Writable};
+pub use communicator::{Communicator, Ranks};
 pub use device::Device;
 pub use edges::Edges;
 pub use error::{Error, ErrorKind};
 pub use event::Event;
-pub use fft_passes::{Convolution, Extent, Transform};
+pub use fft_passes::{Convolution, Distributed, Extent, Transform};
 pub use fft_target::Norm;
 pub use kernel_info::{KernelInfo, Parameter, ParameterKind};
 pub use list::ListBuffer;
 pub use pinned::Pinned;
 pub use plan::{
-    ArgumentsOf, CallbackArguments, Candidate, Database, PassShape, Plan, PlanEnd, PlanItem, Planner, Progress,
-    RoundTrip,
+    ArgumentsOf, CallbackArguments, Candidate, Database, DistributedPlan, DistributedRoundTrip, PassShape, Plan,
+    PlanEnd, PlanItem, Planner, Progress, RoundTrip,
 };
 pub use row_arguments::{ReadableRows, WritableRows};
 pub use shape::LaunchShape;
@@ -53,6 +55,7 @@ pub use view::{View, Viewed};
 /// What generated code and the project's other crates need. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::communicator::{refuse, without_peers};
     pub use crate::export::{
         Binds, Exported, Exporter, NotExportable, Operand, Request, describe_exports, launch_export,
     };
@@ -62,7 +65,8 @@ pub mod internal {
     };
     pub use crate::launch::{Argument, Launch, Pass, RowParameter, tiling};
     pub use crate::plan::{
-        EptChoice, ForeignPlan, Pointers, UntypedPlan, UntypedPlanner, add_job, callback_arguments, candidates,
+        EptChoice, ForeignBuffers, ForeignPlan, Pointers, UntypedDistributedPlan, UntypedPlan, UntypedPlanner, add_job,
+        callback_arguments, candidates,
     };
     pub use crate::row_arguments::{Lent, lent_slice};
 }

@@ -38,10 +38,10 @@ pub use fft_device::{
 pub use fft_host::interop;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use fft_host::{
-    ArgumentsOf, Buffer, CallbackArguments, Candidate, Convolution, Database, Device, Edges, Error, ErrorKind, Event,
-    Extent, KernelInfo, LaunchShape, ListBuffer, Norm, Parameter, ParameterKind, PassShape, Pinned, Plan, PlanEnd,
-    PlanItem, Planner, Progress, Queue, Readable, ReadableRows, RoundTrip, Slice, SliceMut, Stream, Transform, View,
-    Viewed, Writable, WritableRows,
+    ArgumentsOf, Buffer, CallbackArguments, Candidate, Communicator, Convolution, Database, Device, Distributed,
+    DistributedPlan, DistributedRoundTrip, Edges, Error, ErrorKind, Event, Extent, KernelInfo, LaunchShape, ListBuffer,
+    Norm, Parameter, ParameterKind, PassShape, Pinned, Plan, PlanEnd, PlanItem, Planner, Progress, Queue, Ranks,
+    Readable, ReadableRows, RoundTrip, Slice, SliceMut, Stream, Transform, View, Viewed, Writable, WritableRows,
 };
 pub use fft_macros::{fft_callback, fft_kernel, gpu_kernel};
 

@@ -92,8 +92,8 @@ unsafe fn serve(export: Exported, request: &Request) -> Result<()> {
     // SAFETY: the caller's duty.
     let operands = unsafe { std::slice::from_raw_parts(request.operands, parameters.len()) };
     let named = || parameters.iter().zip(operands);
-    // SAFETY: the caller's duty.
     let memory = check_overlaps(&parameters, operands).and_then(|()| {
+        // SAFETY: the caller's duty.
         named().map(|(parameter, &operand)| unsafe { memory(stream, is_on_host, parameter, operand) }).collect()
     });
     let memory = memory.map_err(|error| error.during(format_args!("launch `{}`", kernel.name())))?;

@@ -100,7 +100,7 @@ impl Compiled {
     pub unsafe fn launch(&self, stream: &GpuStream, arguments: Arguments) -> Result<()> {
         let batch = arguments.batch.unwrap_or(Batch::WHOLE);
         let has_slabs = |Kernel { grid, .. }: &Kernel| {
-            grid.slabs.follows() && (arguments.batch.is_none() || grid.slabs.count(grid.needed(batch)) > CACHED_SLABS)
+            grid.slabs.follows() && (batch.capacity == 1 || grid.slabs.count(grid.needed(batch)) > CACHED_SLABS)
         };
         // SAFETY: the passes stay within the buffers, and no two slabs share memory that either writes.
         unsafe {

@@ -42,6 +42,8 @@ pub(super) struct Operands<'a> {
     pub ends: Ends<Bytes>,
     /// The arrays of a plan with any batch.
     pub count: usize,
+    /// For a part of a distributed plan, the number of its first plane.
+    pub first: usize,
     pub callbacks: Ends<Option<Bound<'a>>>,
 }
 
@@ -64,9 +66,13 @@ enum Unaligned {
 pub(super) fn check_fits(device: &Device, job: &Job, own_reals: usize) -> Result<()> {
     let buffers = job.needs()?.items.into_iter().zip(job.item_bytes()).map(|(items, bytes)| items * bytes);
     let needed = buffers.sum::<usize>() + own_reals * job.precision.real_bytes();
+    check_room(device, needed, if own_reals == 0 { "its buffers need" } else { "with its buffers, it needs" })
+}
+
+/// `what` starts the error's sentence.
+pub(super) fn check_room(device: &Device, needed: usize, what: &str) -> Result<()> {
     match device.0.backend.total_bytes(needed)? {
         Some(there) if needed as u64 > there => {
-            let what = if own_reals == 0 { "its buffers need" } else { "with its buffers, it needs" };
             Err(Error::new(ErrorKind::OutOfMemory, format!("{what} {needed} bytes, and {device} has {there}")))
         }
         _ => Ok(()),
@@ -160,7 +166,7 @@ impl Executable {
         let arguments = Arguments {
             buffers: [filter.input, NOTHING, NOTHING, self.tables.bytes(), filter.output],
             counters: NOTHING.cast(),
-            batch: self.batching.map(|_| of_filter(self.batching, batch)),
+            batch: self.takes_batch().then(|| of_filter(self.batching, batch)),
             callbacks: Ends::default(),
         };
         // SAFETY: the caller's duty, and a setup has no scratch and no persistent kernel.
@@ -201,7 +207,9 @@ impl Executable {
         let launch = |ends, filter, batch| unsafe {
             self.launch_part(stream, Operands { ends, ..operands }, Room { filter, ..room }, batch)
         };
-        let Some(batching) = self.batching else { return launch(operands.ends, room.filter, Batch::WHOLE) };
+        let Some(batching) = self.batching else {
+            return launch(operands.ends, room.filter, Batch { first: operands.first, ..Batch::WHOLE });
+        };
         let item_bytes = self.job.item_bytes();
         let mut steps = Ends::from_fn(|end| batching.steps[end] * item_bytes[end]);
         if batching.needs(1).in_place {
@@ -225,6 +233,27 @@ impl Executable {
         batch: Batch,
     ) -> Result<()> {
         let Operands { ends, callbacks, .. } = operands;
+        let steps = self.steps_for(ends)?;
+        let filter = room.filter.map_or(self.filter.bytes(), |filter| filter.output);
+        let arguments = Arguments {
+            buffers: [ends.input, ends.output, room.scratch, self.tables.bytes(), filter],
+            counters: room.counters,
+            batch: self.takes_batch().then_some(batch),
+            callbacks,
+        };
+        // SAFETY: the caller's duty.
+        unsafe {
+            room.filter.into_iter().try_for_each(|filter| self.launch_setup(stream, filter, batch))?;
+            steps.launch(stream, arguments)
+        }
+    }
+
+    fn takes_batch(&self) -> bool {
+        self.batching.is_some() || self.job.origin().is_some()
+    }
+
+    /// The passes for buffers that start there, which it may have to compile.
+    pub fn steps_for(&self, ends: Ends<Bytes>) -> Result<&Steps> {
         let starts_at_even_real =
             |end| ends[end].addr().is_multiple_of(2 * self.job.formats[end].real_bytes(self.job.precision));
         let steps = match self.unaligned_run.get() {
@@ -233,18 +262,7 @@ impl Executable {
             // A failure is not kept, since it may be a passing lack of memory.
             None => self.unaligned_steps().map(|steps| self.unaligned_run.get_or_init(|| steps))?,
         };
-        let filter = room.filter.map_or(self.filter.bytes(), |filter| filter.output);
-        let arguments = Arguments {
-            buffers: [ends.input, ends.output, room.scratch, self.tables.bytes(), filter],
-            counters: room.counters,
-            batch: self.batching.and(Some(batch)),
-            callbacks,
-        };
-        // SAFETY: the caller's duty.
-        unsafe {
-            room.filter.into_iter().try_for_each(|filter| self.launch_setup(stream, filter, batch))?;
-            steps.launch(stream, arguments)
-        }
+        Ok(steps)
     }
 
     fn unaligned_steps(&self) -> Result<Steps> {
@@ -266,7 +284,11 @@ fn of_filter(batching: Option<Batching>, batch: Batch) -> Batch {
     if batching.is_some_and(|batching| batching.filter_step.is_some()) { batch } else { Batch::WHOLE }
 }
 
-fn skipping(bytes: Bytes, count: usize) -> Bytes {
+pub(super) fn overlap(a: Bytes, b: Bytes) -> bool {
+    a.addr().max(b.addr()) < (a.addr() + a.len()).min(b.addr() + b.len())
+}
+
+pub(super) fn skipping(bytes: Bytes, count: usize) -> Bytes {
     slice_from_raw_parts_mut(bytes.cast::<u8>().wrapping_add(count), bytes.len() - count)
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use fft_passes::{BufferNeeds, Ends, Job, Work};
 
 use super::compiled::Bytes;
-use super::executable::{Executable, NOTHING, Operands, Room, check_fits};
+use super::executable::{Executable, NOTHING, Operands, Room, check_fits, overlap};
 use super::planner::Planner;
 use crate::allocation::Allocation;
 use crate::backend::Backend;
@@ -16,7 +16,7 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 
 /// A workspace's parts start at multiples of this.
-const PART_ALIGN: usize = 256;
+pub(super) const PART_ALIGN: usize = 256;
 /// The widest access of a pass is to a complex `f64`.
 const WORKSPACE_ALIGN: usize = 16;
 
@@ -209,9 +209,7 @@ impl ForeignPlan {
             bytes("output", output, usize::from(!read.is_empty()), item_bytes.output, real_bytes.output)?;
             return Ok(Buffers { ends: Ends::both(read), taps, count });
         }
-        let end = |bytes: Bytes| bytes.addr() + bytes.len();
-        let overlaps = |other: Bytes| written.addr().max(other.addr()) < end(written).min(end(other));
-        match [("input", read), ("filter", taps)].into_iter().find(|&(_, bytes)| overlaps(bytes)) {
+        match [("input", read), ("filter", taps)].into_iter().find(|&(_, bytes)| overlap(written, bytes)) {
             Some((name, _)) => {
                 Err(Error::invalid(format!("the output overlaps the {name}, and it is not planned in place")))
             }
@@ -230,7 +228,9 @@ impl ForeignPlan {
             let filter = self.takes_taps().then_some(Ends { input: taps, output: spectrum });
             let room = Room { scratch: slice_from_raw_parts_mut(workspace, scratch_bytes), counters, filter };
             // SAFETY: the caller's duty, and the plan's own memory was ready when it was made.
-            unsafe { self.executable.launch(stream, Operands { ends, count, callbacks: Ends::default() }, room) }
+            unsafe {
+                self.executable.launch(stream, Operands { ends, count, first: 0, callbacks: Ends::default() }, room)
+            }
         };
         let bytes = self.workspace_bytes(count);
         match stream {

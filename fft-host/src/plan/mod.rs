@@ -5,6 +5,7 @@ mod callback;
 mod compiled;
 mod contest;
 mod database;
+mod distributed;
 mod ends;
 mod ept_choice;
 mod executable;
@@ -22,6 +23,7 @@ mod typed;
 mod untyped;
 
 pub use database::{Database, add_job};
+pub use distributed::{DistributedPlan, DistributedRoundTrip, ForeignBuffers, UntypedDistributedPlan};
 pub use ends::{ArgumentsOf, CallbackArguments, PlanEnd, PlanItem, callback_arguments};
 pub use ept_choice::EptChoice;
 pub use foreign::{ForeignPlan, Pointers};

@@ -188,7 +188,8 @@ impl<'a> Noise<'a> {
 
     fn enter(&self, contest: &mut Contest<Self>, mut executable: Executable) -> Result<Verdict> {
         let ends = Ends { input: self.input.bytes(), output: self.output.bytes() };
-        let operands = Operands { ends, count: self.job.stated_batch().unwrap_or(1), callbacks: Ends::default() };
+        let operands =
+            Operands { ends, count: self.job.stated_batch().unwrap_or(1), first: 0, callbacks: Ends::default() };
         // SAFETY: the buffers have the job's items, and only the default stream uses them.
         unsafe {
             executable.set_up(self.filter.bytes())?;

@@ -84,7 +84,7 @@ impl UntypedPlan {
             callback::bind(callbacks.input, queue, &work, |input| {
                 callback::bind(callbacks.output, queue, &work, |output| {
                     let workspace = workspace.map(|own| own.bytes());
-                    let operands = Operands { ends, count, callbacks: Ends { input, output } };
+                    let operands = Operands { ends, count, first: 0, callbacks: Ends { input, output } };
                     // SAFETY: the buffers have been checked and ordered, and the rest is the caller's duty.
                     unsafe { work.run(may_panic, || self.executable.run(timeline, operands, workspace)) }.map(drop)
                 })

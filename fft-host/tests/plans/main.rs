@@ -23,6 +23,7 @@ macro_rules! in_quarters {
 
 mod batches;
 mod convolutions;
+mod distributed;
 mod errors;
 mod passes;
 mod reference;

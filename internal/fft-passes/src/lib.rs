@@ -3,6 +3,7 @@
 //! | Module | Makes |
 //! |---|---|
 //! | `describe` | a [`Job`]: what the user asked for, checked |
+//! | `distribute` | for a job on several devices, a [`RankSchedule`]: each rank's own jobs, and the exchanges between them |
 //! | `choose` | a [`Schedule`] from a job, a card's hardware and [`Choices`]; it is plain data, and holds no code |
 //! | `emit` | a [`Kernel`] for each of the schedule's passes |
 //! | `ir` | the kernels' form, with a verifier, a text dump and an interpreter |
@@ -15,6 +16,7 @@
 
 mod choose;
 mod describe;
+mod distribute;
 mod emit;
 mod error;
 mod ir;
@@ -28,6 +30,7 @@ pub use describe::ends::{BufferNeeds, Ends, Format, Half, Item};
 pub use describe::job::{Job, Work};
 pub use describe::round_trip::RoundTrip;
 pub use describe::transform::Transform;
+pub use distribute::{Area, Distributed, Piece, RankSchedule, Spot, Stage, Step, Task};
 pub use emit::Kernels;
 pub use error::{Error, Limit};
 pub use fft_ptx::End;

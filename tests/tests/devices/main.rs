@@ -10,6 +10,7 @@ mod callbacks;
 mod clusters;
 mod collectives;
 mod conversions;
+mod distributed;
 mod ept_lists;
 mod errors;
 mod faults;
@@ -158,6 +159,7 @@ fn main() -> ExitCode {
         interop::register,
         callbacks::register,
         round_trips::register,
+        distributed::register,
         ept_lists::register,
         errors::register,
         faults::register,

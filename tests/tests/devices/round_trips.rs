@@ -28,7 +28,13 @@ pub fn register(suite: &mut Suite) {
 type Scrambling<T> = RoundTrip<T, scrambled::Callback>;
 
 /// What `scrambled` makes of a signal that is transformed along its last `axes` axes, with these scales.
-fn expected(signal: &[Complex64], shape: [usize; 3], axes: usize, is_real: bool, scales: [f64; 2]) -> Vec<Complex64> {
+pub fn expected(
+    signal: &[Complex64],
+    shape: [usize; 3],
+    axes: usize,
+    is_real: bool,
+    scales: [f64; 2],
+) -> Vec<Complex64> {
     let [there, back] = if is_real { [R2c, C2r] } else { [Forward, Inverse] };
     let bins = there.output_sides(&shape);
     let changed = |(index, z): (usize, Complex64)| {

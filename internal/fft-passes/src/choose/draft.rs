@@ -63,6 +63,7 @@ impl<'a> Draft<'a> {
         let schedule = Schedule {
             precision: machine.precision,
             capacity,
+            origin: job.origin().map(Into::into),
             passes: Vec::new(),
             scratch_len: 0,
             filter_len: 0,
@@ -127,7 +128,7 @@ impl<'a> Draft<'a> {
         *used = start + item.reals() * lens.iter().product::<usize>();
         self.scratch_arrays.extend((buffer == Buffer::Scratch).then_some(start..self.scratch_used));
         let strides = dense_strides(lens, &like).into_iter().map(|stride| stride as i64).collect();
-        Array { buffer, start, strides, item, callback: None, is_half: false }
+        Array { buffer, start, strides, item, callback: None, is_half: false, blocks: None }
     }
 
     /// The reals of the scratch that the passes use. An array between the phases of a tile takes none.

@@ -75,6 +75,10 @@ fn use_of(phase: &Phase, writes: bool, layer_axes: &[Counted]) -> Option<Use> {
     let mut reach = Reach { most, at: Vec::new() };
     reach.at = (0..reach.most.len()).map(|axis| reach.own(axis)).collect();
     steps.iter().rev().try_for_each(|step| reach.follow(step))?;
+    if let Some(blocks) = array.blocks {
+        // Each block has the same layers, so layers that are apart in one are apart in all.
+        reach.at[blocks.axis] = reach.any_below(blocks.len);
+    }
     Some(Use { buffer: array.buffer, writes, place: reach.place(array, layer_axes) })
 }
 

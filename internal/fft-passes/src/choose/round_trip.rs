@@ -49,9 +49,9 @@ pub(super) fn add(draft: &mut Draft, job: &Job, round_trip: &RoundTrip) -> Resul
 
 /// Each with its direction's scale.
 fn ports(job: &Job, round_trip: &RoundTrip) -> Result<Ends<Port>> {
-    let Transform { shape, axes, norm, in_place, .. } = &round_trip.0;
+    let Transform { axes, norm, in_place, .. } = &round_trip.0;
     let layouts = round_trip.layouts()?;
-    let points = axes.iter().map(|&axis| shape[axis]).product::<usize>() as f64;
+    let points = round_trip.0.points(|len| len);
     let scale = |full: Norm| match *norm {
         Norm::Ortho => reciprocal_root(points),
         own if own == full => 1.0 / points,

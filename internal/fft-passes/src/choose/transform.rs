@@ -93,7 +93,9 @@ pub(super) fn add(draft: &mut Draft, job: &Job, transform: &Transform) -> Result
         let is_elsewhere = from.array().is_some_and(|array| array.buffer != to.buffer);
         let spare = match is_reordered(axis) {
             true => Some(Spare::Input(work.clone())),
-            false => to.for_work().filter(|_| is_elsewhere && shifted.is_empty()).map(Spare::Output),
+            false => {
+                to.for_work().filter(|to| is_elsewhere && shifted.is_empty() && to.blocks.is_none()).map(Spare::Output)
+            }
         };
         let mut input = load(std::mem::replace(&mut from, to.port()), axis, lens[axis]);
 
@@ -121,8 +123,11 @@ pub(super) fn add(draft: &mut Draft, job: &Job, transform: &Transform) -> Result
 /// noise. The last pass drops it.
 fn with_real_edges(transform: &Transform, output: Port, was_shifted: impl Fn(usize) -> bool) -> Port {
     let Transform { kind, shape, axes, .. } = transform;
+    let whole = transform.part.as_ref().and_then(|part| part.real_shape.as_ref());
+    let (shape, axes) = whole.map_or((shape, axes.clone()), |whole| (whole, (0..whole.len()).collect()));
+    let is_finished = if transform.part.is_some() { whole.is_some() } else { *kind == Kind::R2c };
     // Powers of two reach those bins by additions alone, which leave no noise.
-    if *kind != Kind::R2c || axes.iter().all(|&axis| shape[axis].is_power_of_two()) {
+    if !is_finished || axes.iter().all(|&axis| shape[axis].is_power_of_two()) {
         return output;
     }
     let edges = |&axis: &usize| Edges { axis, len: shape[axis], is_shifted: was_shifted(axis) };
@@ -146,8 +151,7 @@ fn cosine(transform: &Transform) -> Option<Cosine> {
 }
 
 fn scale(transform: &Transform) -> f64 {
-    let period = |len: usize| cosine(transform).map_or(len, |cosine| cosine.period(len)) as f64;
-    let all: f64 = transform.axes.iter().map(|&axis| period(transform.shape[axis])).product();
+    let all = transform.points(|len| cosine(transform).map_or(len, |cosine| cosine.period(len)));
     match (transform.norm, transform.inverse) {
         (Norm::Ortho, _) => reciprocal_root(all),
         (Norm::Backward, true) | (Norm::Forward, false) => 1.0 / all,

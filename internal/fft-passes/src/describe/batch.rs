@@ -134,7 +134,7 @@ pub(super) fn check(axes: &[usize], read: &[&Layout], written: &Layout) -> Resul
     if read.iter().any(|layout| layout.strides[0] < 0) {
         return mistake("with `any_batch`, the stride of the first axis cannot be negative");
     }
-    let one = Layout { shape: written.shape[1..].into(), strides: written.strides[1..].into() }.reach()?;
+    let one = Layout::new(written.shape[1..].into(), written.strides[1..].into()).reach()?;
     if written.strides[0] < one as i128 {
         let apart = written.strides[0];
         return mistake(format!("with `any_batch`, the output's arrays of {one} items cannot be only {apart} apart"));

@@ -140,13 +140,13 @@ impl Convolution {
         let layout = |name: &str, shape: &[usize], strides: &Option<Vec<isize>>| match strides {
             None => Ok(Layout::dense(shape.into())),
             Some(strides) if strides.len() == shape.len() => {
-                Ok(Layout { shape: shape.into(), strides: strides.iter().map(|&stride| stride as i128).collect() })
+                Ok(Layout::new(shape.into(), strides.iter().map(|&stride| stride as i128).collect()))
             }
             Some(strides) => mistake(format!("the {name} has {} axes, and the strides {strides:?}", shape.len())),
         };
         let signal = layout("signal", &self.signal, &self.signal_strides)?;
         let strides = layout("filter", &self.filter, &self.filter_strides)?.strides;
-        let filter = Layout { shape: self.aligned_filter(), strides: [vec![0; self.batch_axes()], strides].concat() };
+        let filter = Layout::new(self.aligned_filter(), [vec![0; self.batch_axes()], strides].concat());
         if self.has_any_batch {
             batch::check(&self.convolved_axes(), &[&signal, &filter], &Layout::dense(self.output_shape()))?;
         }

@@ -79,6 +79,12 @@ impl Job {
         }
     }
 
+    /// If it is a part of a distributed transform, the coordinates of its first item.
+    pub fn origin(&self) -> Option<&[usize]> {
+        let (Work::Transform(transform) | Work::RoundTrip(RoundTrip(transform))) = &self.work else { return None };
+        Some(&transform.part.as_ref()?.origin)
+    }
+
     /// Checks the job without planning it, and gives what it asks of the buffers.
     pub fn needs(&self) -> Result<BufferNeeds> {
         let needs = match &self.work {

@@ -4,6 +4,7 @@ pub(crate) mod batch;
 pub(crate) mod convolution;
 pub(crate) mod ends;
 pub(crate) mod job;
+pub(crate) mod part;
 pub(crate) mod round_trip;
 pub(crate) mod shapes;
 pub(crate) mod transform;

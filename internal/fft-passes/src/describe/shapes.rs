@@ -2,6 +2,7 @@
 
 use fft_target::strides::Axis;
 
+use super::part::Blocks;
 use crate::error::{Result, mistake};
 use crate::ir::kernel::MAX_AXES;
 
@@ -14,16 +15,27 @@ pub(crate) struct Layout {
     pub shape: Vec<usize>,
     /// In items. Along an axis with a negative one, the buffer has the last item first.
     pub strides: Vec<i128>,
+    pub blocks: Option<Blocks>,
 }
 
 impl Layout {
-    /// In C order, without gaps.
-    pub fn dense(shape: Vec<usize>) -> Self {
-        Self { strides: dense_strides(&shape, &[]).into_iter().map(|stride| stride as i128).collect(), shape }
+    pub fn new(shape: Vec<usize>, strides: Vec<i128>) -> Self {
+        Self { shape, strides, blocks: None }
     }
 
+    /// In C order, without gaps.
+    pub fn dense(shape: Vec<usize>) -> Self {
+        let strides = dense_strides(&shape, &[]).into_iter().map(|stride| stride as i128).collect();
+        Self::new(shape, strides)
+    }
+
+    /// Blocks are one more.
     pub fn axes(&self) -> impl Iterator<Item = Axis> {
-        self.shape.iter().zip(&self.strides).map(|(&len, stride)| Axis { len, stride: stride.unsigned_abs() as usize })
+        let own = self.shape.iter().zip(&self.strides).enumerate().map(|(axis, (&len, stride))| {
+            let len = self.blocks.filter(|blocks| blocks.axis == axis).map_or(len, |blocks| len.min(blocks.len));
+            Axis { len, stride: stride.unsigned_abs() as usize }
+        });
+        own.chain(self.blocks.map(|Blocks { axis, len, stride }| Axis { len: self.shape[axis].div_ceil(len), stride }))
     }
 
     /// The items of a buffer that the array reaches into.

@@ -8,6 +8,7 @@ use fft_target::strides::has_distinct_items;
 
 use super::batch::{self, Printed};
 use super::ends::{BufferNeeds, Ends, Item};
+use super::part::Part;
 use super::shapes::{Layout, check_axes, check_count};
 use crate::error::{Result, mistake};
 
@@ -38,6 +39,7 @@ pub struct Transform {
     pub(crate) is_conjugated: bool,
     /// By default, it is so with `Norm::Ortho`.
     pub(crate) is_orthogonal: Option<bool>,
+    pub(crate) part: Option<Box<Part>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +52,7 @@ pub(crate) enum Kind {
 }
 
 impl Transform {
-    fn new(kind: Kind, shape: &[usize]) -> Self {
+    pub(crate) fn new(kind: Kind, shape: &[usize]) -> Self {
         Self {
             kind,
             inverse: kind == Kind::C2r,
@@ -64,6 +66,7 @@ impl Transform {
             has_any_batch: false,
             is_conjugated: false,
             is_orthogonal: None,
+            part: None,
         }
     }
 
@@ -193,6 +196,12 @@ impl Transform {
         self.axes[self.axes.len() - 1]
     }
 
+    /// The length whose inverse `Norm::Backward` scales by, given that of each axis.
+    pub(crate) fn points(&self, period: impl Fn(usize) -> usize) -> f64 {
+        let own = || self.axes.iter().map(|&axis| period(self.shape[axis]) as f64).product();
+        self.part.as_ref().map_or_else(own, |part| part.points as f64)
+    }
+
     pub(crate) fn items(&self) -> Ends<Item> {
         match self.kind {
             Kind::C2c => Ends::both(Item::Complex),
@@ -222,7 +231,10 @@ impl Transform {
         self.check()?;
         let layout = |shape: Vec<usize>, end: End| {
             check_count(&shape).map(|()| match self.strides[end].clone() {
-                Some(strides) => Layout { shape, strides },
+                Some(strides) => Layout {
+                    blocks: self.part.as_ref().and_then(|part| part.blocks[end]),
+                    ..Layout::new(shape, strides)
+                },
                 None => Layout::dense(shape),
             })
         };
@@ -236,7 +248,7 @@ impl Transform {
             _ if !self.in_place => {}
             Kind::R2c => input.strides = padded_reals(&output),
             Kind::C2r => output.strides = padded_reals(&input),
-            _ => output.strides = input.strides.clone(),
+            _ => output = input.clone(),
         }
         // In place, the bins are the larger, and a pass may write them at either end.
         let written = if self.in_place && self.kind == Kind::C2r { &input } else { &output };
@@ -318,6 +330,8 @@ impl fmt::Display for Transform {
         for (name, list) in self.stated_lists() {
             write!(f, ", {name} {}", Printed(&list, self.has_any_batch && name == INPUT_SHAPE))?;
         }
+        // No part is stored, so this form may change.
+        self.part.iter().try_for_each(|part| write!(f, ", {part:?}"))?;
         let flags = [
             (self.norm == Norm::Backward, "norm backward"),
             (self.norm == Norm::Ortho, "norm ortho"),

@@ -17,8 +17,9 @@ pub(super) struct Code<'a> {
     pub tables: &'a mut Tables,
     /// The distance between the items of a thread.
     pub slot_step: i64,
-    /// As in the schedule.
+    /// This and the origin are the schedule's.
     pub capacity: Option<usize>,
+    pub origin: Option<&'a [usize]>,
 }
 
 impl Code<'_> {
@@ -34,12 +35,24 @@ impl Code<'_> {
         self.below(&excess, 0)
     }
 
-    /// What the user's function makes of the item at these coordinates of the launch's batch.
-    pub fn call_back(&mut self, end: End, at: &[Int], value: Value, guard: Guard) -> Value {
-        let mut at = at.to_vec();
-        if self.capacity.is_some() {
+    /// Whether the launch has only a part of the user's array, and is told which.
+    pub fn takes_batch(&self) -> bool {
+        self.capacity.is_some() || self.origin.is_some()
+    }
+
+    /// The coordinates in the user's whole array of those in the launch's part.
+    pub fn in_the_whole(&mut self, at: &[Int]) -> Vec<Int> {
+        let moved = |origin: &[usize]| at.iter().zip(origin).map(|(own, &start)| own.plus(start as i64)).collect();
+        let mut at = self.origin.map_or_else(|| at.to_vec(), moved);
+        if self.takes_batch() {
             at[0] = self.integer(Action::FirstArray, [0, MAX_ITEMS as i64], &[]) + &at[0];
         }
+        at
+    }
+
+    /// What the user's function makes of an item of the launch's part.
+    pub fn call_back(&mut self, end: End, at: &[Int], value: Value, guard: Guard) -> Value {
+        let at = self.in_the_whole(at);
         self.callback(end, &at, value, guard)
     }
 }

@@ -47,12 +47,12 @@ impl Kernels {
 
 fn kernel(schedule: &Schedule, pass: &Pass, is_aligned: bool, tables: &mut Tables) -> Kernel {
     let Pass { block, blocks, hints, .. } = pass;
-    let capacity = schedule.capacity;
     let mut code = Code {
         builder: Builder::new(schedule.precision, is_aligned && !pass.is_setup),
         tables,
         slot_step: 0,
-        capacity,
+        capacity: schedule.capacity,
+        origin: schedule.origin.as_deref(),
     };
     for (number, (phase, transform)) in pass.phases.iter().zip(&block.transforms).enumerate() {
         code.slot_step = transform.plan.row_threads as i64;
@@ -66,7 +66,7 @@ fn kernel(schedule: &Schedule, pass: &Pass, is_aligned: bool, tables: &mut Table
         shared_bytes: block.shared_bytes,
         max_registers: block.max_registers,
         precision: code.precision,
-        takes_batch: capacity.is_some(),
+        takes_batch: code.takes_batch(),
         halves: if pass.is_setup { Ends { input: schedule.half_of_taps, output: None } } else { schedule.halves },
         hints: *hints,
         ops: code.builder.finish(),

@@ -4,6 +4,7 @@ use std::slice;
 
 use super::code::Code;
 use crate::describe::ends::Item;
+use crate::describe::part::Blocks;
 use crate::ir::builder::Value;
 use crate::ir::integers::{Guard, Int, weighted};
 use crate::ir::kernel::{Buffer, Memory};
@@ -89,7 +90,15 @@ impl Code<'_> {
     /// The index of an item's first real.
     pub fn index(&mut self, array: &Array, at: &[Int]) -> Int {
         let start = if array.buffer == Buffer::Scratch { self.share(array.start) } else { array.start.into() };
-        let terms = at.iter().zip(array.real_strides());
+        let mut at = at.to_vec();
+        let mut strides = array.real_strides();
+        if let Some(Blocks { axis, len, stride }) = array.blocks {
+            let [block, within] = self.divide(&at[axis], len);
+            at[axis] = within;
+            at.insert(0, block);
+            strides.insert(0, (stride * array.item.reals()) as i64);
+        }
+        let terms = at.iter().zip(strides);
         terms.fold(start, |index, (coordinate, stride)| index + &coordinate.times(stride))
     }
 
@@ -109,6 +118,7 @@ impl Code<'_> {
                 self.product(z, factor)
             }
             Map::RealEdges(ref axes) => {
+                let at = if self.origin.is_some() { self.in_the_whole(at) } else { at.to_vec() };
                 // Most of a thread's items are known to be no such bin, and cost nothing.
                 let is_real = axes.iter().fold(Guard::Always, |so_far, edges| {
                     let is_edge = self.is_edge(&at[edges.axis], edges);

@@ -4,6 +4,7 @@ use fft_ptx::End;
 
 use crate::describe::ends::{Format, Item};
 use crate::describe::job::Job;
+use crate::describe::part::Blocks;
 use crate::describe::shapes::Layout;
 use crate::ir::kernel::Buffer;
 
@@ -19,6 +20,7 @@ pub(crate) struct Array {
     pub callback: Option<Item>,
     /// Whether its reals are narrower than the arithmetic.
     pub is_half: bool,
+    pub blocks: Option<Blocks>,
 }
 
 impl Array {
@@ -41,12 +43,22 @@ impl Array {
             Vec::from_iter(axes().map(|(&len, &stride)| if len > 1 && !is_empty { stride as i64 } else { 1 }));
         let backwards = layout.shape.iter().zip(&strides).filter(|&(_, &stride)| stride < 0);
         let first: usize = backwards.map(|(len, stride)| (len - 1) * stride.unsigned_abs() as usize).sum();
-        Self { buffer, start: first * item.reals(), strides, item, callback: None, is_half: format.half.is_some() }
+        Self {
+            buffer,
+            start: first * item.reals(),
+            strides,
+            item,
+            callback: None,
+            is_half: format.half.is_some(),
+            blocks: layout.blocks,
+        }
     }
 
     /// The same memory for items that are not finished, if they fit.
     pub fn for_work(&self) -> Option<Self> {
-        (!self.is_half && self.callback.is_none_or(|own| own == self.item))
+        // A tile knows its axes by their strides, and blocks of one item leave two of them equal.
+        let has_distinct_strides = self.blocks.is_none_or(|blocks| blocks.len > 1);
+        (!self.is_half && has_distinct_strides && self.callback.is_none_or(|own| own == self.item))
             .then(|| Self { callback: None, ..self.clone() })
     }
 

@@ -30,6 +30,8 @@ pub struct Schedule {
     pub filter_len: usize,
     /// Each point at which the planner had a choice, in order. A later one may depend on an earlier.
     pub decisions: Vec<Decision>,
+    /// As [`Job::origin`](crate::Job::origin) gives it.
+    pub(crate) origin: Option<Vec<usize>>,
     /// The type of the reals in the input and in the output, where it is narrower than the arithmetic.
     pub(crate) halves: Ends<Option<Half>>,
     /// The type of the reals in a convolution's taps, if it is narrower than the arithmetic.
