@@ -11,6 +11,7 @@ use fft_passes::{Link, Pass, Schedule};
 use crate::attribute::{self, Build};
 use crate::case::{self, Case};
 use crate::picture;
+use crate::ranks::{self, Spread};
 use crate::stages::Explained;
 
 #[derive(Args)]
@@ -21,6 +22,8 @@ pub struct Arguments {
     options: Option<String>,
     #[command(flatten)]
     case: Case,
+    #[command(flatten)]
+    spread: Spread,
     /// The architecture of a plan's card
     #[arg(long, default_value = "90", value_parser = case::architecture)]
     sm: usize,
@@ -30,6 +33,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<String> {
+    if let Some(count) = arguments.spread.ranks {
+        return ranks::explain(&arguments.case.job()?, &arguments.spread, count as usize, arguments.sm);
+    }
     let (kernels, candidates) = match &arguments.options {
         Some(options) => {
             let builds = attribute::builds(options)?.iter().map(of_attribute).collect::<Result<Vec<_>>>()?;
@@ -83,7 +89,7 @@ fn of_pass(Pass { block, blocks, phases, .. }: &Pass, number: usize) -> impl Ite
 }
 
 /// A line for a candidate.
-fn summary(schedule: &Schedule) -> String {
+pub fn summary(schedule: &Schedule) -> String {
     let pass = |Pass { block, blocks, slabs, prefetch_distance, .. }: &Pass| {
         let cache = match slabs.count(*blocks) {
             count if slabs.link == Link::Kernel => &format!(", {count} slabs, in one kernel with the pass before"),

@@ -6,6 +6,7 @@ mod doctor;
 mod explain;
 mod picture;
 mod precompile;
+mod ranks;
 mod stages;
 mod table;
 mod transform;

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use bytemuck::cast_slice;
+use bytemuck::{Pod, cast_slice};
 use clap::Args;
 use fft_files::npy::{self, Reader};
 use fft_files::output;
 use fft_host::internal::UntypedPlanner;
-use fft_host::{Buffer, Device, Planner};
+use fft_host::{Device, Planner};
 use fft_passes::{Item, Job};
 use fft_target::Precision;
 
 use crate::case::{Operation, Ty, resolve};
+use crate::ranks;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -30,6 +31,9 @@ pub struct Arguments {
     /// The length along each of them, to which the input is padded or cut; for c2r, the output's. -1 keeps the input's
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true)]
     size: Option<Vec<isize>>,
+    /// Spread a transform of two or three axes over these devices, such as cuda:0,cuda:1 or cpu,cpu,cpu
+    #[arg(long, value_delimiter = ',')]
+    devices: Option<Vec<String>>,
 }
 
 pub fn run(arguments: Arguments) -> Result<String> {
@@ -53,35 +57,53 @@ pub fn run(arguments: Arguments) -> Result<String> {
     let transform = if input_shape == whole.whole_input_shape() { whole } else { whole.input_shape(&input_shape) };
     let precision = if file.is_single { Precision::F32 } else { Precision::F64 };
     let mut shape = transform.output_shape();
-    let job = Job::transform(transform, precision);
-
-    let device = Device::best()?;
-    let plan = Planner::new(&device).plan_job(&job, None)?;
+    let job = Job::transform(transform.clone(), precision);
     let items = job.buffer_items().map(|item| if in_parts { Item::Complex } else { item });
-    let signal =
-        upload(&device, file, items.input, precision).with_context(|| format!("cannot read {}", input.display()))?;
-    let mut result = device.zeros(shape.iter().product::<usize>() * job.item_bytes().output)?;
-    plan.run(&device, Some(signal.slice(..)?), &mut result, None)?;
-    drop(signal);
+    let read = || bytes(file, items.input, precision).with_context(|| format!("cannot read {}", input.display()));
+    let (result, place) = match &arguments.devices {
+        Some(names) => ranks::transform(names, transform, &job, read)?,
+        None => on_one_device(&job, shape.iter().product(), read)?,
+    };
 
     shape.truncate(shape.len() - usize::from(in_parts));
     let kind = match items.output {
         Item::Real => format!("f{}", precision.real_bytes()),
         Item::Complex => format!("c{}", precision.complex_bytes()),
     };
-    npy::write(output, &shape, &kind, &result.download()?)?;
-    Ok(format!("wrote {} of shape {shape:?}, computed on {device}\n", output.display()))
+    npy::write(output, &shape, &kind, &result)?;
+    Ok(format!("wrote {} of shape {shape:?}, computed on {place}\n", output.display()))
 }
 
-/// The bytes of the file's numbers as such items.
-fn upload(device: &Device, file: Reader, item: Item, precision: Precision) -> Result<Buffer<u8>> {
-    let singles = |parts: [f64; 2]| parts.map(|part| part as f32);
+/// The result's bytes, and the device's name.
+fn on_one_device(job: &Job, items: usize, read: impl FnOnce() -> Result<Numbers>) -> Result<(Vec<u8>, String)> {
+    let device = Device::best()?;
+    let plan = Planner::new(&device).plan_job(job, None)?;
+    let signal = device.upload((*read()?).as_ref())?;
+    let mut result = device.zeros(items * job.item_bytes().output)?;
+    plan.run(&device, Some(signal.slice(..)?), &mut result, None)?;
+    drop(signal);
+    Ok((result.download()?, device.to_string()))
+}
+
+/// The bytes of a file's numbers.
+pub type Numbers = Box<dyn AsRef<[u8]> + Sync>;
+
+/// The file's numbers as such items.
+fn bytes(file: Reader, item: Item, precision: Precision) -> Result<Numbers> {
+    struct Items<T>(Vec<T>);
+
+    impl<T: Pod> AsRef<[u8]> for Items<T> {
+        fn as_ref(&self) -> &[u8] {
+            cast_slice(&self.0)
+        }
+    }
+
     Ok(match (item, precision) {
-        (Item::Real, Precision::F64) => device.upload(cast_slice(&file.items(|[re, _]| re)?)),
-        (Item::Complex, Precision::F64) => device.upload(cast_slice(&file.items(|parts| parts)?)),
-        (Item::Real, _) => device.upload(cast_slice(&file.items(|[re, _]| re as f32)?)),
-        (Item::Complex, _) => device.upload(cast_slice(&file.items(singles)?)),
-    }?)
+        (Item::Real, Precision::F64) => Box::new(Items(file.items(|[re, _]| re)?)),
+        (Item::Complex, Precision::F64) => Box::new(Items(file.items(|parts| parts)?)),
+        (Item::Real, _) => Box::new(Items(file.items(|[re, _]| re as f32)?)),
+        (Item::Complex, _) => Box::new(Items(file.items(|parts| parts.map(|part| part as f32))?)),
+    })
 }
 
 impl Arguments {

@@ -48,6 +48,15 @@
 // A forward transform divides by N.
 #define FFTK_NORM_FORWARD 3
 
+// The bytes of a communicator's name.
+#define FFTK_ID_BYTES 128
+
+// One rank's end of the connections between several.
+typedef struct fftk_communicator fftk_communicator;
+
+// One rank's part of a transform.
+typedef struct fftk_distributed_plan fftk_distributed_plan;
+
 // A transform that has been compiled for one device. Any threads and streams may run it at once.
 typedef struct fftk_plan fftk_plan;
 
@@ -93,6 +102,24 @@ typedef struct fftk_description {
     const char *device;
 } fftk_description;
 
+// How a transform's arrays are cut into a box for each rank. All zeros stand for slabs.
+typedef struct fftk_distribution {
+    // Nonzero to cut a volume's first two axes, and not its first alone.
+    int32_t pencils;
+    // For pencils: the parts along those two, or zeros for a grid that is as square as can be.
+    int32_t grid[2];
+    // Nonzero to cut the spectrum along the axes after the first, which saves half of the exchanges.
+    int32_t transposed;
+} fftk_distribution;
+
+// The items that a rank owns, which its buffer holds in C order. An axis that the array lacks has a start of 0 and a length of 1.
+typedef struct fftk_box {
+    // The first along each axis.
+    int64_t start[3];
+    // How many along each axis, which may be none.
+    int64_t length[3];
+} fftk_box;
+
 // The call has succeeded.
 #define FFTK_OK 0
 
@@ -117,9 +144,87 @@ typedef struct fftk_description {
 // The library has met a bug of its own.
 #define FFTK_INTERNAL 7
 
+// Another rank has failed, has gone, or has not answered in time.
+#define FFTK_PEER 8
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Writes the `FFTK_ID_BYTES` of a new communicator's name. One rank makes it, and hands it to the others, as by `MPI_Bcast`.
+//
+// # Safety
+// `id` has room for them.
+fftk_status fftk_communicator_id(uint8_t *id);
+
+// Joins the communicator of this name, on the thread's current card. `seconds` is the longest that any call waits for the other
+// ranks, or 0 for ten minutes.
+//
+// # Safety
+// `id` has `FFTK_ID_BYTES`.
+fftk_status fftk_communicator_join(const uint8_t *id,
+                                   int32_t rank,
+                                   int32_t ranks,
+                                   double seconds,
+                                   struct fftk_communicator **communicator);
+
+// Joins the processes of `torchrun`, `mpirun` or `srun`, which all have `NCCL_COMM_ID` set to a host and a free port.
+fftk_status fftk_communicator_launched(double seconds, struct fftk_communicator **communicator);
+
+// Makes one with the ranks of the caller's `ncclComm_t`, which is of the thread's current card and stays the caller's.
+//
+// # Safety
+// No other thread is using `nccl`.
+fftk_status fftk_communicator_from_nccl(void *nccl, double seconds, struct fftk_communicator **communicator);
+
+// Makes a communicator for each of `count` devices, such as `"cuda:0"` or `"cpu"`. A thread of its own must use each.
+//
+// # Safety
+// `devices` has so many strings, and `communicators` room for as many.
+fftk_status fftk_communicators_in_process(const char *const *devices,
+                                          int32_t count,
+                                          double seconds,
+                                          struct fftk_communicator **communicators);
+
+// Frees a communicator, once its plans have been destroyed too. It does nothing for null.
+//
+// # Safety
+// No call uses it afterwards.
+void fftk_communicator_destroy(struct fftk_communicator *communicator);
+
+// Plans this rank's part of a transform of two or three axes. `distribution` may be null for slabs. If one rank fails, or has
+// another description, all fail.
+fftk_status fftk_distributed_create(const struct fftk_communicator *communicator,
+                                    const struct fftk_description *description,
+                                    const struct fftk_distribution *distribution,
+                                    struct fftk_distributed_plan **plan);
+
+// Gives this rank's boxes of the input and of the output. Either pointer may be null.
+fftk_status fftk_distributed_boxes(const struct fftk_distributed_plan *plan,
+                                   struct fftk_box *input,
+                                   struct fftk_box *output);
+
+// Transforms boxes in the device's memory, after the stream's earlier work, and returns once all ranks have. After a failure on
+// any rank, every rank's call fails.
+//
+// # Safety
+// The buffers have the items of their boxes.
+fftk_status fftk_distributed_run(const struct fftk_distributed_plan *plan,
+                                 const void *input,
+                                 void *output,
+                                 void *stream);
+
+// As `fftk_distributed_run`, for boxes in the host's memory.
+//
+// # Safety
+// The buffers have the items of their boxes.
+fftk_status fftk_distributed_run_host(const struct fftk_distributed_plan *plan, const void *input, void *output);
+
+// Frees a plan. It does nothing for null.
+//
+// # Safety
+// No call uses it afterwards.
+void fftk_distributed_destroy(struct fftk_distributed_plan *plan);
 
 // Makes a plan, or sets `*plan` to null and fails.
 //

@@ -40,6 +40,25 @@ pub(crate) fn given<T>(name: &str, argument: Option<T>) -> Result<T> {
     argument.map_or_else(|| invalid(format!("`{name}` is null")), Ok)
 }
 
+/// Sets the caller's pointer to what `make` gives, or to null.
+pub(crate) fn create<T>(name: &str, pointer: Option<&mut *mut T>, make: impl FnOnce() -> Result<T>) -> Status {
+    guarded(|| {
+        let pointer = given(name, pointer)?;
+        *pointer = null_mut();
+        make().map(|made| *pointer = Box::into_raw(Box::new(made)))
+    })
+}
+
+/// # Safety
+/// `made` is null or came from [`create`], and is not used again.
+pub(crate) unsafe fn destroy<T>(made: *mut T) {
+    guarded(|| {
+        // SAFETY: the caller's duty.
+        drop((!made.is_null()).then(|| unsafe { Box::from_raw(made) }));
+        Ok(())
+    });
+}
+
 impl Plan {
     fn count(&self, batch: i64) -> Result<usize> {
         let count = not_negative("batch", batch)?;
@@ -61,17 +80,14 @@ impl Plan {
 /// The description's `device` is null or a string.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fftk_plan_create(description: Option<&Description>, plan: Option<&mut *mut Plan>) -> Status {
-    guarded(|| {
-        let made = given("plan", plan)?;
-        *made = null_mut();
+    create("plan", plan, || {
         let description = given("description", description)?;
         let job = description.job()?;
         // SAFETY: the caller's duty.
         let device = unsafe { device(description.device) }?;
         let plan = ForeignPlan::new(&Planner::new(&device), &job)?;
         let device = CString::new(device.to_string()).unwrap_or_default();
-        *made = Box::into_raw(Box::new(Plan { plan, batch: description.batch as usize, device }));
-        Ok(())
+        Ok(Plan { plan, batch: description.batch as usize, device })
     })
 }
 
@@ -81,11 +97,8 @@ pub unsafe extern "C" fn fftk_plan_create(description: Option<&Description>, pla
 /// No call and no CUDA graph uses the plan afterwards.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fftk_plan_destroy(plan: *mut Plan) {
-    guarded(|| {
-        // SAFETY: the caller's duty.
-        drop((!plan.is_null()).then(|| unsafe { Box::from_raw(plan) }));
-        Ok(())
-    });
+    // SAFETY: the caller's duty.
+    unsafe { destroy(plan) }
 }
 
 /// The name of the plan's device, such as `cuda:0 (NVIDIA H100 80GB HBM3)` or `cpu`. It lives as long as the plan.

@@ -25,12 +25,14 @@ pub const FFTK_UNSUPPORTED: Status = 5;
 pub const FFTK_DRIVER: Status = 6;
 /// The library has met a bug of its own.
 pub const FFTK_INTERNAL: Status = 7;
+/// Another rank has failed, has gone, or has not answered in time.
+pub const FFTK_PEER: Status = 8;
 
 thread_local!(static MESSAGE: RefCell<CString> = RefCell::default());
 
 pub(crate) struct Failure {
     status: Status,
-    message: String,
+    pub message: String,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
@@ -48,6 +50,7 @@ impl From<Error> for Failure {
             ErrorKind::OutOfMemory => FFTK_OUT_OF_MEMORY,
             ErrorKind::Unsupported => FFTK_UNSUPPORTED,
             ErrorKind::Driver => FFTK_DRIVER,
+            ErrorKind::Peer => FFTK_PEER,
             _ => FFTK_INTERNAL,
         };
         Self { status, message: error.to_string() }

@@ -35,7 +35,7 @@ fn the_header_is_what_cbindgen_writes() {
 fn the_fortran_module_has_the_headers_constants_and_functions() {
     let fortran = include_str!("../include/fftk.f90");
     let header = include_str!("../include/fftk.h");
-    let constants = header.lines().filter_map(|line| Some(line.strip_prefix("#define ")?.split_once(' ')?));
+    let constants = header.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
     let functions =
         header.split([' ', '*']).filter_map(|word| word.split_once('(').filter(|_| word.starts_with("fftk_")));
     let wanted =
@@ -180,5 +180,58 @@ fn each_mistake_has_a_code_and_a_message() {
     unsafe {
         assert_eq!(fftk_run(any.as_ref(), 0, null_mut(), null_mut(), null_mut()), FFTK_OK);
         [any, fixed, null_mut()].into_iter().for_each(|plan| fftk_plan_destroy(plan));
+    }
+}
+
+#[test]
+fn four_ranks_transform_their_pencils() {
+    const SHAPE: [usize; 3] = [5, 6, 7];
+    let signal = Forward.random_rows(210, 1, Precision::F64, 1);
+    let expected = Forward.apply_to_tiles(Precision::F64, &SHAPE, &signal);
+    let within = |whole: &[Complex64], OwnBox { start, length }: OwnBox| {
+        let is_owned =
+            |at: [usize; 3]| (0..3).all(|axis| (start[axis]..start[axis] + length[axis]).contains(&(at[axis] as i64)));
+        Vec::from_iter((0..210).filter(|item| is_owned([item / 42, item / 7 % 6, item % 7])).map(|item| whole[item]))
+    };
+    let rank = |number: usize, communicator: &Communicator| {
+        let description =
+            Description { precision: FFTK_F64, rank: 3, n: [5, 6, 7, 0, 0, 0, 0, 0], ..Description::default() };
+        let distribution = Distribution { pencils: 1, transposed: 1, ..Distribution::default() };
+        let mut plan = null_mut();
+        let mut create = |own: Description| {
+            outcome(fftk_distributed_create(Some(communicator), Some(&own), Some(&distribution), Some(&mut plan)))
+        };
+        let (status, message) =
+            create(Description { norm: if number == 2 { 9 } else { 0 }, ..description }).unwrap_err();
+        assert!(
+            status == if number == 2 { FFTK_INVALID } else { FFTK_PEER } && message.contains("`norm` is 9"),
+            "{message}"
+        );
+        create(description).unwrap();
+        let [mut from, mut to] = [OwnBox::default(); 2];
+        // SAFETY: the buffers have their boxes' items, and the plan is not used again.
+        unsafe {
+            outcome(fftk_distributed_boxes(plan.as_ref(), Some(&mut from), Some(&mut to))).unwrap();
+            let mut bins = vec![Complex64::from(f64::NAN); to.length.iter().product::<i64>() as usize];
+            outcome(fftk_distributed_run_host(
+                plan.as_ref(),
+                within(&signal, from).as_ptr().cast(),
+                bins.as_mut_ptr().cast(),
+            ))
+            .unwrap();
+            fftk_distributed_destroy(plan);
+            assert!(relative_error(&bins, &within(&expected, to)) <= 2.0 * typical_error(210, Precision::F64));
+        }
+    };
+    let mut made = [null_mut(); 4];
+    // SAFETY: both lists have four, and each communicator is freed after its thread.
+    unsafe {
+        outcome(fftk_communicators_in_process([c"cpu".as_ptr(); 4].as_ptr(), 4, 60.0, made.as_mut_ptr())).unwrap();
+        let communicators = made.map(|own| &*own);
+        let rank = &rank;
+        std::thread::scope(|scope| {
+            (0..4).for_each(|number| _ = scope.spawn(move || rank(number, communicators[number])))
+        });
+        made.into_iter().for_each(|own| fftk_communicator_destroy(own));
     }
 }

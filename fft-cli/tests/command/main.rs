@@ -89,6 +89,24 @@ fn a_transform_has_numpys_defaults_types_and_sizes() {
 }
 
 #[test]
+fn several_devices_share_a_transform() {
+    let folder = Folder::new();
+    let signal = Transform::R2c.random_rows(30, 7 * 5, Precision::F32, 1);
+    npy::write(&folder.path("in"), &[7, 5, 30], "f4", &narrow::<f32>(&signal)).unwrap();
+    let expected = Transform::R2c.apply_to_tiles(Precision::F32, &[7, 5, 30], &signal);
+    folder.transforms("--ty r2c --axes 0,1,2 --devices cpu,cpu,cpu", &[7, 5, 16], [true, true], &expected);
+    folder.refuses("transform in out --devices cpu,cpu", "with all of them in `--axes`");
+    folder.refuses("transform in out --axes 0,1,2 --devices cpu,gpu", "cannot open the device `gpu`");
+
+    let text = folder.run("explain --shape 64x64x64 --ranks 4 --pencils --transposed").unwrap();
+    assert!(
+        text.contains("rank 3: from [32..64, 32..64, 0..64] to [0..64, 32..64, 32..64]; sends 524288 bytes"),
+        "{text}"
+    );
+    assert!(text.contains("1 × c2c forward of [32, 64, 32] along [1]\n  64 (radices"), "{text}");
+}
+
+#[test]
 fn a_failed_transform_names_its_cause_and_leaves_the_output() {
     let folder = Folder::new();
     npy::write(&folder.path("in"), &[2, 1], "c8", &[0_f32; 4]).unwrap();
