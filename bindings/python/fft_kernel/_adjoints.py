@@ -72,7 +72,9 @@ def _of_operand(
         edges[axis] = max(-first, 0), max(end - (gradient.shape[axis] + other.shape[axis] - 1), 0)
         starts.append(first + edges[axis][0])
         lengths.append(operand.shape[axis] - sum(edges[axis]))
-    is_summed = any(operand.shape[axis] != gradient.shape[axis] for axis in range(-operand.ndim, 0) if axis not in edges)
+    is_summed = any(
+        operand.shape[axis] != gradient.shape[axis] for axis in range(-operand.ndim, 0) if axis not in edges
+    )
     dtype = str(operand.dtype).removeprefix("torch.")
     if is_summed or operand.is_complex() != gradient.is_complex():
         dtype = full(own.output_type in PARTS, own.output_type in DOUBLES)

@@ -39,7 +39,9 @@ def window(first: Ints, second: Ints, mode: str, stated: Ints | None) -> Window:
     every = tuple(range(-len(first), 0))
     asked = every if stated is None else from_the_end(stated, len(first))
     axes = tuple(axis for axis in every if axis in asked and first[axis] != 1 and second[axis] != 1)
-    if any(axis not in axes and first[axis] != second[axis] and first[axis] != 1 and second[axis] != 1 for axis in every):
+    if any(
+        axis not in axes and first[axis] != second[axis] and first[axis] != 1 and second[axis] != 1 for axis in every
+    ):
         raise ValueError(f"incompatible shapes for in1 and in2: {first} and {second}")
 
     sizes = [(first[axis], second[axis]) for axis in axes]

@@ -33,6 +33,10 @@ class CuPy(Library):
         with like.device:
             return cupy.empty(shape, dtype)
 
+    def contiguous(self, x: Array) -> Array:
+        with x.device:
+            return cupy.ascontiguousarray(x)
+
     def address(self, x: Array) -> int:
         return int(x.data.ptr)
 

@@ -58,7 +58,9 @@ class _Parameter(NamedTuple):
         except (TypeError, ValueError, RuntimeError) as error:
             raise TypeError(f"`{self.name}` takes a plain value of {self.number}: {error}") from None
         if array.dtype.kind not in ACCEPTED_KINDS[wanted.kind] or array.size != self.numbers:
-            raise TypeError(f"`{self.name}` takes {self.numbers} of {self.number}, and not {array.size} of {array.dtype}")
+            raise TypeError(
+                f"`{self.name}` takes {self.numbers} of {self.number}, and not {array.size} of {array.dtype}"
+            )
         converted = np.ascontiguousarray(array, wanted)
         if wanted.kind in "iu" and converted.ravel().tolist() != array.ravel().tolist():
             raise ValueError(f"`{self.name}` is {given}, which is outside the range of {self.number}")
@@ -72,7 +74,9 @@ class _Parameter(NamedTuple):
         if library.type_name(x.dtype) != self.number or not getattr(x.dtype, "isnative", True):
             raise TypeError(f"`{name}` takes {self.number}, and not {x.dtype}")
         if self.number == "bool":
-            raise TypeError(f"`{name}` is an array of bool, whose bytes may be other than 0 and 1; let the kernel take u8")
+            raise TypeError(
+                f"`{name}` is an array of bool, whose bytes may be other than 0 and 1; let the kernel take u8"
+            )
         library.check_lendable(x, name, self.access == "Write")
         address, (shape, strides, _, card) = library.memory(x)
         spans = list(accumulate(reversed(shape), mul, initial=1))

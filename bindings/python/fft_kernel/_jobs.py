@@ -130,7 +130,9 @@ def of_convolution(convolution: Convolution, signal: Layout, taps: Layout) -> tu
     leading = len(signal_axes) + convolution.axes[0]
     _join_batch([signal_axes, taps_axes], leading)
     batch = signal_axes[0]
-    has_any_batch = leading > 0 and taps_axes[0].length in (1, batch.length) and min(batch.stride, taps_axes[0].stride) >= 0
+    has_any_batch = (
+        leading > 0 and taps_axes[0].length in (1, batch.length) and min(batch.stride, taps_axes[0].stride) >= 0
+    )
     has_one_filter = has_any_batch and taps_axes[0].length == 1
     job = ConvolutionJob(
         signal=_operand(signal_axes, signal[2], has_any_batch),

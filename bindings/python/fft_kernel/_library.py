@@ -45,8 +45,12 @@ class Library(ABC):
         """One of its arrays, for what the user gave."""
         return x
 
+    def contiguous(self, x: Array) -> Array:
+        """The array in C order, which is a copy only if it must be."""
+        raise TypeError(f"a distributed plan takes arrays of NumPy, PyTorch or CuPy, and not {type(x).__name__}")
+
     def check_lendable(self, x: Array, name: str, is_written: bool) -> None:  # noqa: B027
-        """Refuses an array whose memory an exported kernel must not use."""
+        """Refuses an array whose memory code without gradients must not use."""
 
     def mark_written(self, x: Array) -> None:  # noqa: B027
         """Tells the library that an exported kernel has changed an array."""

@@ -15,17 +15,20 @@ class NumPy(Library):
         if array.dtype.name not in ITEM_BYTES:
             return array
         # The copy to a card would take a view's gaps too, and plans cannot read another byte order.
-        return np.require(array, array.dtype.newbyteorder("="), "CA")
+        return np.require(array, array.dtype.newbyteorder("="), ("C", "A"))
 
     def type_name(self, dtype: Array) -> str:
         return str(np.dtype(dtype).name)
 
     def convert(self, x: Array, dtype: str) -> Array:
-        return np.require(x, dtype, "CA")
+        return np.require(x, dtype, ("C", "A"))
 
     def memory(self, x: Array) -> Memory:
         strides = None if x.flags.c_contiguous else tuple(stride // max(x.itemsize, 1) for stride in x.strides)
         return x.ctypes.data, (x.shape, strides, x.dtype.name, -1)
+
+    def contiguous(self, x: Array) -> Array:
+        return np.ascontiguousarray(x)
 
     def check_lendable(self, x: Array, name: str, is_written: bool) -> None:
         if not isinstance(x, np.ndarray):

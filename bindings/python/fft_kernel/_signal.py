@@ -28,7 +28,9 @@ def fftconvolve(
     stated = None if dtype is None else library.type_name(dtype)
     if x.ndim != taps.ndim:
         advice = "give the shorter leading axes of one item, as in `in2[None]`"
-        raise ValueError(f"in1 and in2 should have the same dimensionality, and have {x.ndim} and {taps.ndim}; {advice}")
+        raise ValueError(
+            f"in1 and in2 should have the same dimensionality, and have {x.ndim} and {taps.ndim}; {advice}"
+        )
     if 0 in x.shape or 0 in taps.shape:
         return library.readable(library.empty(x, (0,), stated or "float64"))
     kept = window(tuple(x.shape), tuple(taps.shape), mode, integers(axes, "axes"))

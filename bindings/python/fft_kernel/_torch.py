@@ -51,10 +51,13 @@ class Torch(Library):
     def stream(self, card: int) -> int:
         return torch._C._cuda_getCurrentRawStream(card)  # type: ignore[no-any-return]
 
+    def contiguous(self, x: Array) -> Array:
+        return x.resolve_conj().resolve_neg().contiguous()
+
     def check_lendable(self, x: Array, name: str, is_written: bool) -> None:
         if x.requires_grad and torch.is_grad_enabled():
-            advice = "detach it, or call the kernel within a `torch.autograd.Function`"
-            raise ValueError(f"`{name}` requires a gradient, which an exported kernel does not have; {advice}")
+            advice = "detach it, or make the call within a `torch.autograd.Function`"
+            raise ValueError(f"`{name}` requires a gradient, which this call does not have; {advice}")
         if x.is_conj() or x.is_neg():
             raise ValueError(f"`{name}` is a lazy conjugate or negation; call its `resolve_conj` and `resolve_neg`")
 

@@ -1,5 +1,6 @@
 //! `fft_kernel._native`, which `_native.pyi` describes. It trusts the addresses that the package's Python gives it.
 
+mod distributed;
 mod dlpack;
 mod job;
 mod plan;
@@ -21,6 +22,8 @@ fn exception(error: Error) -> PyErr {
 // The GIL guards what a fork may copy.
 #[pymodule(gil_used = true)]
 mod _native {
+    #[pymodule_export]
+    use crate::distributed::{Communicator, DistributedPlan, Ranks};
     #[pymodule_export]
     use crate::dlpack::inspect;
     #[pymodule_export]

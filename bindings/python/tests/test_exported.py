@@ -24,7 +24,10 @@ def test_the_layers_and_their_gradients(device):
     arguments = random_arguments(2, 3, device)
     expected = forward_and_backward(in_doubles, [own.detach().double().requires_grad_() for own in arguments])
     # One rounding to bf16 is 1.7e-3. The fused kernels have up to two in a result, and the others three.
-    for layer, bound in [(long_convolution.with_own_kernels(LIBRARY), 2.5e-3), (long_convolution.with_fftconvolve, 3.1e-3)]:
+    for layer, bound in [
+        (long_convolution.with_own_kernels(LIBRARY), 2.5e-3),
+        (long_convolution.with_fftconvolve, 3.1e-3),
+    ]:
         assert max(distances(forward_and_backward(layer, arguments), expected)) <= bound
 
 
@@ -34,7 +37,14 @@ def rows(count=2, length=LEN, dtype=torch.bfloat16):
 
 def arguments():
     spectra = rows(1, LEN + 1, torch.complex64)
-    return {"x": rows(), "gate_in": rows(), "gate_out": rows(), "spectra": spectra, "convolved": rows(), "y": 7 * rows()}
+    return {
+        "x": rows(),
+        "gate_in": rows(),
+        "gate_out": rows(),
+        "spectra": spectra,
+        "convolved": rows(),
+        "y": 7 * rows(),
+    }
 
 
 MISTAKES = [

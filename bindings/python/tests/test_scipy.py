@@ -9,7 +9,16 @@ import numpy as np
 import pytest
 import scipy.fft
 import scipy.signal
-from support import assert_near, convolution_oracle, noise, random_call, random_convolution, scattered, transform_oracle, widened
+from support import (
+    assert_near,
+    convolution_oracle,
+    noise,
+    random_call,
+    random_convolution,
+    scattered,
+    transform_oracle,
+    widened,
+)
 
 import fft_kernel
 

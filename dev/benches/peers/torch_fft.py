@@ -67,10 +67,16 @@ def gain(case: str) -> tuple[float, str]:
 
 
 def sample(cases: Sequence[str]) -> None:
-    header("The sample of shapes from PyTorch: speed-up over `torch.fft`", "Shapes", "Geometric mean", "The three least")
+    header(
+        "The sample of shapes from PyTorch: speed-up over `torch.fft`", "Shapes", "Geometric mean", "The three least"
+    )
     gains = sorted(gain(case) for case in cases)
     singles = [own for own in gains if own[1].endswith("one array")]
-    for label, own in [("All", gains), ("Batches", [own for own in gains if own not in singles]), ("One array", singles)]:
+    for label, own in [
+        ("All", gains),
+        ("Batches", [own for own in gains if own not in singles]),
+        ("One array", singles),
+    ]:
         least = "; ".join(f"{name}: {ratio:.2f}" for ratio, name in own[:3])
         print(f"| {label} ({len(own)}) | {geometric_mean([ratio for ratio, _ in own]):.2f} | {least} |")
 
@@ -85,7 +91,9 @@ def host_time() -> None:
         x = torch.randn(shape, dtype=dtype, device="cuda")
         calls = [partial(getattr(module, function), x) for module in (fft_kernel, torch.fft)]
         ours, theirs = medians(calls, waits=False, rounds=31)
-        print(f"| `{function}` of {' × '.join(map(str, shape))} | {1e6 * ours:.1f} | {1e6 * theirs:.1f} | {ours / theirs:.2f} |")
+        print(
+            f"| `{function}` of {' × '.join(map(str, shape))} | {1e6 * ours:.1f} | {1e6 * theirs:.1f} | {ours / theirs:.2f} |"
+        )
 
 
 def layer(library: str) -> None:
