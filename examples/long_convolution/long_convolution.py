@@ -6,6 +6,7 @@ the gradients of the three.
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeAlias
 
 import torch
@@ -28,29 +29,35 @@ def with_fftconvolve(x: Tensor, gate_in: Tensor, gate_out: Tensor, filters: Tens
     return fft_kernel.fftconvolve(x * gate_in, filters[None], "causal", axes=-1, dtype=x.dtype) * gate_out
 
 
-def with_own_kernels(library: str) -> Layer:
+@cache
+def twist_on(device: torch.device) -> Tensor:
+    return torch.exp(0.5j * torch.pi / LEN * torch.arange(LEN, dtype=torch.float64)).to(device, torch.complex64)
+
+
+def with_own_kernels(library: str, wait: bool = True) -> Layer:
     """The gates are in the kernels of kernels.rs too, so each array crosses memory only once in each."""
-    kernels = fft_kernel.load(library)
+    kernels = fft_kernel.load(library, wait=wait)
 
     class Fused(torch.autograd.Function):
         @staticmethod
         def forward(ctx: Context, x: Tensor, gate_in: Tensor, gate_out: Tensor, filters: Tensor) -> Tensor:
-            spectra = fft_kernel.rfft(filters.detach(), 2 * LEN)
+            twist = twist_on(x.device)
+            spectra = fft_kernel.fft(filters.detach() * twist)
             convolved, y = torch.empty_like(x), torch.empty_like(x)
-            kernels.forward(x, gate_in, gate_out, spectra, convolved, y)
-            ctx.save_for_backward(x, gate_in, gate_out, convolved, spectra)
+            kernels.forward(x, gate_in, gate_out, spectra, twist, convolved, y)
+            ctx.save_for_backward(x, gate_in, gate_out, convolved, spectra, twist)
             return y
 
         @staticmethod
         @torch.autograd.function.once_differentiable
         def backward(ctx: Context, of_y: Tensor) -> tuple[Tensor, ...]:
-            x, gate_in, gate_out, convolved, spectra = ctx.saved_tensors
+            x, gate_in, gate_out, convolved, spectra, twist = ctx.saved_tensors
             rows = of_y.contiguous(), x, gate_in, gate_out
             of_rows = [torch.empty_like(x) for _ in range(3)]
             of_spectra = torch.empty_like(spectra)
-            kernels.gradients(*rows, convolved, spectra, *of_rows)
-            kernels.filter_gradients(*rows, *x.shape[:2], of_spectra)
-            return *of_rows, fft_kernel.irfft(of_spectra)[:, :LEN]
+            kernels.gradients(*rows, convolved, spectra, twist, *of_rows)
+            kernels.filter_gradients(*rows, twist, *x.shape[:2], of_spectra)
+            return *of_rows, (fft_kernel.ifft(of_spectra) * twist.conj()).real
 
     layer: Layer = Fused.apply
     return layer

@@ -36,12 +36,12 @@ def rows(count=2, length=LEN, dtype=torch.bfloat16):
 
 
 def arguments():
-    spectra = rows(1, LEN + 1, torch.complex64)
     return {
         "x": rows(),
         "gate_in": rows(),
         "gate_out": rows(),
-        "spectra": spectra,
+        "spectra": rows(1, LEN, torch.complex64),
+        "twist": rows(1, LEN, torch.complex64),
         "convolved": rows(),
         "y": 7 * rows(),
     }
@@ -50,7 +50,7 @@ def arguments():
 MISTAKES = [
     (TypeError, "`x` takes bfloat16, and not torch.float32", lambda own: {"x": own["x"].float()}),
     (TypeError, "`x` takes an array", lambda _: {"x": [1.0] * LEN}),
-    (TypeError, "`spectra` takes complex64", lambda _: {"spectra": np.ones(LEN + 1, ">c8")}),
+    (TypeError, "`spectra` takes complex64", lambda _: {"spectra": np.ones(LEN, ">c8")}),
     (TypeError, "unexpected keyword argument 'z'", lambda _: {"z": 1}),
     (ValueError, "`x` has 2 rows and `gate_in` has 3", lambda _: {"gate_in": rows(3)}),
     (ValueError, "`x` has rows of 4096 numbers", lambda _: {"x": rows(LEN, 2)}),
@@ -77,7 +77,7 @@ def test_a_value_must_fit_its_type():
     kernel = fft_kernel.load(LIBRARY).filter_gradients
     for exception, batch in [(ValueError, -1), (TypeError, 2.5), (TypeError, [1, 2]), (TypeError, 2**64)]:
         with pytest.raises(exception, match="`batch`"):
-            kernel(rows(), rows(), rows(), rows(), batch, 1, rows(1, LEN + 1, torch.complex64))
+            kernel(rows(), rows(), rows(), rows(), arguments()["twist"], batch, 1, rows(1, LEN, torch.complex64))
 
 
 def test_a_panic_is_raised():

@@ -103,6 +103,7 @@ def layer(library: str) -> None:
         "`torch.fft`": long_convolution.with_torch_fft,
         "`fftconvolve`": long_convolution.with_fftconvolve,
         "exported kernels": long_convolution.with_own_kernels(library),
+        "the same, with `wait=False`": long_convolution.with_own_kernels(library, wait=False),
     }
     arguments = long_convolution.random_arguments(32, 768, "cuda")
     steps = [partial(long_convolution.forward_and_backward, own, arguments) for own in layers.values()]
