@@ -20,6 +20,7 @@ fn main() {
     fft_build::kernels("neural_operator/kernels.rs");
     fft_build::kernels("more_axes/kernels.rs");
     fft_build::kernels("poisson/kernels.rs");
+    fft_build::kernels("taylor_green/kernels.rs");
     fft_build::kernels("long_convolution/kernels.rs");
     fft_build::kernels("interop/kernels.rs");
 }
