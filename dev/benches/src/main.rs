@@ -7,6 +7,7 @@ mod columns;
 mod cpu;
 mod cufft;
 mod cufftdx;
+mod distributed;
 mod examples;
 mod fftw;
 mod gated;
@@ -81,6 +82,7 @@ const GPU_SECTIONS: [Section; 3] = [
             ("plans", plans::large_shapes),
             ("plan-sample", plans::sample),
             ("plan-pipelines", pipelines::of_plans),
+            ("distributed", distributed::table),
             ("python", plans::from_python),
         ],
     },

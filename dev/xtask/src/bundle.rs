@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::shell::{self, root, target_dir};
-use crate::{peers, tools};
+use crate::{c, peers, python, tools};
 
 const MAX_BYTES: u64 = 50 << 20;
 
@@ -38,6 +38,7 @@ pub fn make() -> Result<()> {
     for (name, program) in build_programs(&["--workspace"], &PROGRAMS)?.into_iter().chain(with_cust) {
         fs::copy(program, contents.join(name))?;
     }
+    add_bindings(&contents)?;
     fs::create_dir(contents.join("example-tests"))?;
     for (name, program) in build_example_tests()? {
         fs::copy(program, contents.join("example-tests").join(name))?;
@@ -61,6 +62,20 @@ pub fn make() -> Result<()> {
         bytes.div_ceil(1 << 20)
     );
     Ok(())
+}
+
+/// The Python package with its tests and its example, and the C library with the example that needs a card.
+fn add_bindings(contents: &Path) -> Result<()> {
+    let package = python::install(&python::wheel(root())?)?;
+    shell::run(Command::new("cp").arg("-r").arg(package).arg(contents.join("python")))?;
+    shell::run(
+        Command::new("cp").arg("-r").arg(root().join("bindings/python/tests")).arg(contents.join("python-tests")),
+    )?;
+    copy_into(&root().join("examples/long_convolution/long_convolution.py"), &contents.join("python"))?;
+    copy_into(&python::exported_kernels()?, contents)?;
+    c::install(&contents.join("c"))?;
+    fs::remove_file(contents.join("c/lib/libfftk.a"))?;
+    copy_into(&root().join("bindings/c/examples/streams.cu"), &contents.join("c"))
 }
 
 fn copy_into(file: &Path, folder: &Path) -> Result<()> {

@@ -8,19 +8,20 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::debian;
 use crate::platforms::{self, Platform};
 use crate::shell::{self, root};
 use crate::tools::{self, cargo_with_rust_src};
+use crate::{debian, python};
 
 type Check = fn(&Yard) -> Result<()>;
 
-const CHECKS: [(&str, Check); 9] = [
+const CHECKS: [(&str, Check); 10] = [
     ("git", from_git),
     ("workspace", in_a_workspace),
     ("archives", from_archives),
     ("vendor", vendored_and_offline),
     ("install", the_command_installs),
+    ("pip", pip_installs_from_git),
     ("windows", |yard| on_another_platform(yard, &platforms::WINDOWS)),
     ("aarch64", |yard| on_another_platform(yard, &platforms::AARCH64)),
     ("msvc", type_checked_for_msvc),
@@ -192,6 +193,14 @@ fn the_command_installs(yard: &Yard) -> Result<()> {
     shell::run(cargo.args(["install", "--quiet", "--debug", "--git", &yard.url(), "fft-cli", "--root"]).arg(&prefix))?;
     let version = shell::output(Command::new(prefix.join("bin/fft-kernel")).arg("--version"))?;
     ensure!(version.starts_with("fft-kernel "), "the command printed {version:?}");
+    Ok(())
+}
+
+fn pip_installs_from_git(yard: &Yard) -> Result<()> {
+    let mut python = Command::new(tools::python_for_tests()?);
+    python.env("PYTHONPATH", python::install(&python::wheel(format!("git+{}", yard.url()))?)?);
+    let printed = shell::output(python.args(["-c", "import fft_kernel; print(fft_kernel.rfft([1, 2]))"]))?;
+    ensure!(printed == "[ 3.+0.j -1.+0.j]\n", "Python printed {printed:?}");
     Ok(())
 }
 
