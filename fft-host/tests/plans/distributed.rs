@@ -94,9 +94,7 @@ fn check<R: Item + PlanItem, C: Item + PlanItem>(shape: &[usize], ranks: usize, 
         C2r => others(input, Inverse).transformed(last, C2r, shape[last]),
         _ => others(input.transformed(last, own, shape[last]), if own == Inverse { Inverse } else { Forward }),
     };
-    let is_divided = norm == if matches!(own, Forward | R2c) { Norm::Forward } else { Norm::Backward };
-    let power = if norm == Norm::Ortho { -0.5 } else { -f64::from(is_divided) };
-    let expected = expected.scaled(libm::pow(shape.iter().product::<usize>() as f64, power));
+    let expected = expected.normalized(norm, matches!(own, Inverse | C2r), shape.iter().product::<usize>() as f64);
     // That of one device's plans.
     let typical = shape.iter().map(|&len| typical_error(len, R::PRECISION).powi(2)).sum::<f64>().sqrt();
     let error = relative_error(&result, &expected.items) / (1.5 * typical * (1.0 + 3.0 / (result.len() as f64).sqrt()));

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
+use fft_host::Norm;
 use fft_oracle::{Complex64, Item, Precision, Transform, narrow, widen};
 
 /// In C order.
@@ -66,6 +67,23 @@ impl Array {
         self.items.iter_mut().for_each(|z| *z *= factor);
         self
     }
+
+    /// As a transform of so many points scales it.
+    pub fn normalized(self, norm: Norm, is_inverse: bool, points: f64) -> Self {
+        self.scaled(match (norm, is_inverse) {
+            (Norm::Ortho, _) => reciprocal_root(points),
+            (Norm::Backward, true) | (Norm::Forward, false) => points.recip(),
+            _ => 1.0,
+        })
+    }
+}
+
+/// Rounded once, by a step of Newton's method. `powf` is an ulp off on some platforms, and so is MinGW's `mul_add`.
+fn reciprocal_root(x: f64) -> f64 {
+    let guess = x.sqrt().recip();
+    let root = x * guess;
+    let residual = libm::fma(-root, guess, 1.0) - libm::fma(x, guess, -root) * guess;
+    guess + guess * residual / 2.0
 }
 
 /// SciPy's sums: y[k] = 2 Σ w[n] · x[n] · cos or sin(π (2n + a)(2k + b) / 4M). The term in n·k is a DFT's of 2M.

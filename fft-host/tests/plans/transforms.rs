@@ -150,9 +150,7 @@ impl Case {
             periods *= period as f64;
             array.rolled(axis, if shifted(1, axis) { len / 2 } else { 0 })
         });
-        let divided = self.norm == if self.inverse { Norm::Backward } else { Norm::Forward };
-        // MinGW's `powf` is an ulp off in all threads but the first.
-        array.scaled(libm::pow(periods, if self.norm == Norm::Ortho { -0.5 } else { -f64::from(divided) }))
+        array.normalized(self.norm, self.inverse, periods)
     }
 
     /// The strides of the input and of the output.
