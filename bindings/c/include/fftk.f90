@@ -4,7 +4,7 @@
 module fftk
     use, intrinsic :: iso_c_binding
     implicit none
-    private :: c_error, c_plan_device, strlen, text
+    private :: text
 
     integer, parameter :: FFTK_MAX_RANK = 8, FFTK_ID_BYTES = 128
     integer(c_int32_t), parameter :: FFTK_C2C = 0, FFTK_R2C = 1, FFTK_C2R = 2, FFTK_DCT = 3, FFTK_DST = 4
@@ -140,32 +140,29 @@ module fftk
             import
             type(c_ptr), value :: plan
         end subroutine
-
-        type(c_ptr) function c_error() bind(c, name="fftk_error")
-            import
-        end function
-
-        type(c_ptr) function c_plan_device(plan) bind(c, name="fftk_plan_device")
-            import
-            type(c_ptr), value :: plan
-        end function
-
-        integer(c_size_t) function strlen(string) bind(c)
-            import
-            type(c_ptr), value :: string
-        end function
     end interface
 
 contains
 
     function fftk_error()
         character(:), allocatable :: fftk_error
+        interface
+            type(c_ptr) function c_error() bind(c, name="fftk_error")
+                import
+            end function
+        end interface
         fftk_error = text(c_error())
     end function
 
     function fftk_plan_device(plan)
         type(c_ptr), intent(in) :: plan
         character(:), allocatable :: fftk_plan_device
+        interface
+            type(c_ptr) function c_plan_device(plan) bind(c, name="fftk_plan_device")
+                import
+                type(c_ptr), value :: plan
+            end function
+        end interface
         fftk_plan_device = text(c_plan_device(plan))
     end function
 
@@ -173,6 +170,12 @@ contains
         type(c_ptr), intent(in) :: string
         character(:), allocatable :: text
         character(kind=c_char), pointer :: letters(:)
+        interface
+            integer(c_size_t) function strlen(string) bind(c)
+                import
+                type(c_ptr), value :: string
+            end function
+        end interface
         call c_f_pointer(string, letters, [strlen(string)])
         text = transfer(letters, repeat(" ", size(letters)))
     end function
