@@ -207,6 +207,8 @@ fn pip_installs_from_git(yard: &Yard) -> Result<()> {
 fn on_another_platform(yard: &Yard, platform: &Platform) -> Result<()> {
     platform.check()?;
     let mut cargo = platform.building(yard.cargo(&yard.project("platform", &yard.git_source(), "")?)?)?;
+    // MinGW's dlltool takes no space in a path.
+    cargo.env("CARGO_TARGET_DIR", yard.repository.with_file_name("cross-target"));
     builds_and_runs_by(&mut cargo, |program| platform.emulated(program))
 }
 
