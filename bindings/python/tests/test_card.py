@@ -20,6 +20,16 @@ def transform(module, x):
     return module.fftn(x, None, tuple(range(1, x.ndim)))
 
 
+@pytest.mark.parametrize("shape", [(512, 131_072), (511, 131_072), (1337, 224, 224)])
+def test_clusters_are_right_on_a_full_card(shape):
+    """A race between a cluster's blocks spoils a few rows of some runs."""
+    axes = tuple(range(1, len(shape)))
+    for seed in range(50):
+        x = torch.randn(shape, device="cuda", generator=torch.Generator("cuda").manual_seed(seed))
+        expected = torch.fft.rfftn(x.double(), dim=axes)
+        assert (fft_kernel.rfftn(x, axes=axes) - expected).norm() <= 3 * torch.finfo().eps * expected.norm()
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_pytorch_on_a_stream_of_its_own(shape):
     items = torch.randn(shape, dtype=torch.complex64, device="cuda")

@@ -222,10 +222,10 @@ impl Thread {
     /// Tells the cluster that the block has read its shared memory.
     #[inline(always)]
     pub fn cluster_arrive(self) {
-        // The block's barrier ends the reads, for less than the fence of a `.release`.
+        // The block's barrier orders the reads only before this block's writes. Another block's need the `.release`.
         self.block_barrier();
         // SAFETY: a barrier touches no memory. Without `.aligned`, it is right even if LLVM duplicates it.
-        unsafe { asm!("barrier.cluster.arrive.relaxed;", options(nostack)) }
+        unsafe { asm!("barrier.cluster.arrive.release;", options(nostack)) }
     }
 
     /// Waits until all blocks have arrived. A [`Self::cluster_barrier`] must follow before the user's code does.

@@ -186,3 +186,17 @@ fn tuning_times_a_cached_plan_of_version_1_once_beside_the_new_ones() {
     };
     assert_eq!([tried(), tried()], [2, 0], "with no budget, it tries only the untuned plan and the old one");
 }
+
+#[test]
+fn a_stored_clusters_race_is_mended() {
+    let mut database = Database::new();
+    database.add::<f32, Complex<f32>>(&Transform::r2c(&[512, 131_072]).axes(&[1]), 90).unwrap();
+    let ordered = database.to_bytes();
+    let mut racing = ordered.clone();
+    let word = b"arrive.release";
+    for (start, _) in ordered.windows(word.len()).enumerate().filter(|(_, bytes)| bytes == word) {
+        racing[start..][..word.len()].copy_from_slice(b"arrive.relaxed");
+    }
+    assert!(racing != ordered);
+    assert!(read(&with_checksum(racing)).unwrap().to_bytes() == ordered);
+}

@@ -36,5 +36,17 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Vec<Record>> {
         1 => postcard::from_bytes(records).map(|old: Vec<OldRecord>| old.into_iter().map(Record::from).collect()),
         _ => postcard::from_bytes(records),
     };
-    decoded.map_err(|_| damaged())
+    let mut records: Vec<Record> = decoded.map_err(|_| damaged())?;
+    records.iter_mut().for_each(mend_barriers);
+    Ok(records)
+}
+
+/// In a plan of an earlier release, a cluster's block could write over shared memory that another was still reading.
+fn mend_barriers(record: &mut Record) {
+    let code = &mut record.plan.code;
+    for pass in [&mut code.setup, &mut code.run, &mut code.unaligned_run].into_iter().flatten() {
+        let [racing, ordered] =
+            ["relaxed", "release"].map(|order| format!("bar.sync 0;\nbarrier.cluster.arrive.{order}"));
+        pass.ptx = pass.ptx.replace(&racing, &ordered);
+    }
 }

@@ -336,7 +336,7 @@ impl Printer<'_> {
         match barrier {
             Barrier::Warp => "bar.warp.sync -1".into(),
             Barrier::Block => "bar.sync 0".into(),
-            Barrier::Arrive => "bar.sync 0;\nbarrier.cluster.arrive.relaxed".into(),
+            Barrier::Arrive => "bar.sync 0;\nbarrier.cluster.arrive.release".into(),
             Barrier::Wait => "barrier.cluster.wait.acquire".into(),
             Barrier::Cluster => {
                 let [thread, first] = ['r', 'p'].map(|family| self.temporary(family));
