@@ -81,9 +81,8 @@ impl UntypedDistributedPlan {
         callbacks: Callbacks,
     ) -> Result<Self> {
         let device = communicator.device();
-        let items = |end: End| schedule.boxes[end].iter().map(Range::len).product::<usize>();
-        let boxes = [End::Load, End::Store].map(|end| items(end) * job.item_bytes()[end]);
-        check_room(device, boxes.iter().sum::<usize>() + schedule.exchange_bytes, "with its boxes, a rank needs")?;
+        let boxes = box_bytes(&schedule, &job);
+        check_room(device, boxes.input + boxes.output + schedule.exchange_bytes, "with its boxes, a rank needs")?;
         let compile = |Stage { job, calls_back }: &Stage| {
             let callbacks = Ends::from_fn(|end| callbacks[end].filter(|_| calls_back[end]));
             let mut executable =
@@ -116,12 +115,12 @@ impl UntypedDistributedPlan {
 
     /// The items in each box.
     pub fn lens(&self) -> Ends<usize> {
-        Ends::from_fn(|end| self.boxes()[end].iter().map(Range::len).product())
+        box_lens(&self.schedule)
     }
 
     /// The bytes of each box.
     pub fn bytes(&self) -> Ends<usize> {
-        Ends::from_fn(|end| self.lens()[end] * self.job.item_bytes()[end])
+        box_bytes(&self.schedule, &self.job)
     }
 
     /// The device memory that a run needs beside its buffers.
@@ -319,6 +318,15 @@ impl UntypedDistributedPlan {
             let _ = stream.map(GpuStream::wait);
         })
     }
+}
+
+fn box_lens(schedule: &RankSchedule) -> Ends<usize> {
+    Ends::from_fn(|end| schedule.boxes[end].iter().map(Range::len).product())
+}
+
+fn box_bytes(schedule: &RankSchedule, job: &Job) -> Ends<usize> {
+    let lens = box_lens(schedule);
+    Ends::from_fn(|end| lens[end] * job.item_bytes()[end])
 }
 
 fn located(spots: Ends<Spot>, operands: Operands, turn: &Turn) -> Ends<Bytes> {
