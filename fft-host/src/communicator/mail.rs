@@ -4,9 +4,7 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
-use fft_passes::Piece;
-
-use crate::cuda::GpuStream;
+use crate::cuda::{GpuStream, Message};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A rank's channels to and from each rank. Dropping them tells the others that it has gone.
@@ -52,34 +50,26 @@ impl Mail {
     /// It is done on return.
     ///
     /// # Safety
-    /// The pieces lie in the memory at `start`, which is of the stream's device, and which only that stream uses.
-    pub unsafe fn exchange(
-        &self,
-        stream: Option<&GpuStream>,
-        start: *mut u8,
-        sends: &[Piece],
-        receives: &[Piece],
-    ) -> Result<()> {
-        for Piece { peer, range } in sends {
-            let mut bytes = vec![0; range.len()];
-            let from = start.wrapping_add(range.start);
+    /// The messages are memory of the stream's device, which only that stream uses.
+    pub unsafe fn exchange(&self, stream: Option<&GpuStream>, sends: &[Message], receives: &[Message]) -> Result<()> {
+        for &Message { peer, start, len } in sends {
+            let mut bytes = vec![0; len];
             // SAFETY: the caller's duty, and the wait ends the copy.
             unsafe {
                 match stream {
-                    Some(stream) => stream.download(from, bytes.as_mut_ptr(), range.len()).and(stream.wait())?,
-                    None => from.copy_to_nonoverlapping(bytes.as_mut_ptr(), range.len()),
+                    Some(stream) => stream.download(start, bytes.as_mut_ptr(), len).and(stream.wait())?,
+                    None => start.copy_to_nonoverlapping(bytes.as_mut_ptr(), len),
                 }
             }
-            self.send(*peer, bytes)?;
+            self.send(peer, bytes)?;
         }
-        for Piece { peer, range } in receives {
-            let bytes = self.receive(*peer, range.len())?;
-            let to = start.wrapping_add(range.start);
+        for &Message { peer, start, len } in receives {
+            let bytes = self.receive(peer, len)?;
             // SAFETY: the caller's duty, and the wait ends the copy.
             unsafe {
                 match stream {
-                    Some(stream) => stream.upload(bytes.as_ptr(), to, range.len()).and(stream.wait())?,
-                    None => to.copy_from_nonoverlapping(bytes.as_ptr(), range.len()),
+                    Some(stream) => stream.upload(bytes.as_ptr(), start, len).and(stream.wait())?,
+                    None => start.copy_from_nonoverlapping(bytes.as_ptr(), len),
                 }
             }
         }

@@ -9,11 +9,10 @@ mod ranks;
 use std::fmt;
 use std::sync::Arc;
 
-use fft_passes::Piece;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::allocation::Allocation;
-use crate::cuda::{GpuEvent, GpuStream, Nccl};
+use crate::cuda::{GpuEvent, GpuStream, Message, Nccl};
 use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
 use mail::Mail;
@@ -194,27 +193,26 @@ impl Turn<'_> {
         self.state.scratch.bytes()
     }
 
-    /// Exchanges parts of the scratch. With NCCL it starts after `ready`, and gives the event of its end. Otherwise it follows all
+    /// Exchanges messages. With NCCL it starts after `ready`, and gives the event of its end. Otherwise it follows all
     /// work on `stream`, and is done on return.
     ///
     /// # Safety
-    /// The pieces lie in the scratch, and nothing else uses them meanwhile.
+    /// The messages are the device's memory, and nothing else uses them meanwhile.
     pub unsafe fn exchange(
         &mut self,
         stream: Option<&GpuStream>,
         ready: Option<&GpuEvent>,
-        sends: &[Piece],
-        receives: &[Piece],
+        sends: &[Message],
+        receives: &[Message],
     ) -> Result<Option<GpuEvent>> {
-        let start = self.state.scratch.address;
         // SAFETY: the caller's duty.
         self.on_link(|link| unsafe {
             match link {
-                Link::Mail(mail) => mail.exchange(stream, start, sends, receives).map(|()| None),
+                Link::Mail(mail) => mail.exchange(stream, sends, receives).map(|()| None),
                 Link::Absent => Ok(None),
                 Link::Nccl(nccl) => {
                     ready.into_iter().try_for_each(|ready| ready.precede(&nccl.stream))?;
-                    nccl.exchange(start, sends, receives)?;
+                    nccl.exchange(sends, receives)?;
                     GpuEvent::record(&nccl.stream, false).map(Some)
                 }
             }

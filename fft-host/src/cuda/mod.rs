@@ -38,7 +38,7 @@ use function::Loader;
 pub(crate) use function::{Function, FunctionHandle};
 pub(crate) use graph::{Graph, Node};
 use module::Module;
-pub(crate) use nccl::{ID_BYTES, Nccl};
+pub(crate) use nccl::{ID_BYTES, Message, Nccl};
 use panic_flag::FlagPool;
 pub(crate) use panic_flag::PanicFlag;
 use pool::Pool;

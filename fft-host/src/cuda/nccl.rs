@@ -4,7 +4,6 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use fft_passes::Piece;
 use libloading::Library;
 
 use super::driver::Handle;
@@ -121,6 +120,14 @@ impl Functions {
     }
 }
 
+/// Device memory that goes to another rank, or comes from it.
+#[derive(Clone, Copy)]
+pub(crate) struct Message {
+    pub peer: usize,
+    pub start: *mut u8,
+    pub len: usize,
+}
+
 pub(crate) struct Nccl {
     functions: &'static Functions,
     /// NCCL may write it from a thread of its own, until the communicator is ready.
@@ -228,18 +235,17 @@ impl Nccl {
     /// Queues an exchange on its stream.
     ///
     /// # Safety
-    /// The pieces lie in the device memory at `start`, which nothing else uses until it is done.
-    pub unsafe fn exchange(&self, start: *mut u8, sends: &[Piece], receives: &[Piece]) -> Result<()> {
+    /// The messages are device memory, which nothing else uses until it is done.
+    pub unsafe fn exchange(&self, sends: &[Message], receives: &[Message]) -> Result<()> {
         let [handle, stream] = [self.handle(), self.stream.handle];
-        let at = |piece: &Piece| start.wrapping_add(piece.range.start);
         // SAFETY: the caller's duty. The group's end reports an error of any call within it.
         self.call(|own| unsafe {
             (own.ncclGroupStart)();
-            for piece in sends {
-                (own.ncclSend)(at(piece), piece.range.len(), BYTES, piece.peer as c_int, handle, stream);
+            for &Message { peer, start, len } in sends {
+                (own.ncclSend)(start, len, BYTES, peer as c_int, handle, stream);
             }
-            for piece in receives {
-                (own.ncclRecv)(at(piece), piece.range.len(), BYTES, piece.peer as c_int, handle, stream);
+            for &Message { peer, start, len } in receives {
+                (own.ncclRecv)(start, len, BYTES, peer as c_int, handle, stream);
             }
             (own.ncclGroupEnd)()
         })

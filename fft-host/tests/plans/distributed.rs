@@ -11,7 +11,7 @@ use fft_host::{
 };
 use fft_oracle::Transform::{C2r, Forward, Inverse, R2c};
 use fft_oracle::{Complex64, Item, Precision, narrow, poison, relative_error, typical_error, widen};
-use fft_passes::{Area, Job, Task};
+use fft_passes::{Area, End, Job, Task};
 
 use crate::errors::assert_error;
 use crate::planner;
@@ -139,8 +139,9 @@ fn large_chunks_have_one_cards_result() {
 
 /// Threads take the steps one by one, so only this shows that passes may overlap exchanges as the schedule lets them.
 #[test]
-fn no_pass_shares_scratch_with_an_exchange_that_it_may_overlap() {
+fn no_pass_shares_memory_with_an_exchange_that_it_may_overlap() {
     let mut overlaps = 0;
+    let mut borrowed = 0;
     for seed in 0..1000 {
         let random = &mut Rng::with_seed(seed);
         let shape = [(); 3].map(|()| random.usize(1..40));
@@ -149,6 +150,9 @@ fn no_pass_shares_scratch_with_an_exchange_that_it_may_overlap() {
         let job = Job::transform(transform.clone(), fft_passes::Precision::F32);
         let schedule = random_manner(transform, ranks, random).schedule(&job, random.usize(..ranks), ranks).unwrap();
         for (later, step) in schedule.steps.iter().enumerate() {
+            if let Task::Passes { spots, .. } = step.task {
+                borrowed += spots.into_iter().filter(|spot| spot.area == Area::Borrowed).count();
+            }
             let is_alike =
                 |other: &&fft_passes::Step| std::mem::discriminant(&other.task) == std::mem::discriminant(&step.task);
             let awaited = schedule.steps[..=later].iter().filter(is_alike).filter_map(|own| own.after).max();
@@ -160,24 +164,55 @@ fn no_pass_shares_scratch_with_an_exchange_that_it_may_overlap() {
                 };
                 overlaps += 1;
                 // All blocks are alike, so a chunk that is shared is shared in the first.
-                for spot in spots.into_iter().filter(|spot| spot.area == Area::Scratch) {
-                    assert!(
-                        sends.iter().chain(receives).all(|piece| !piece.range.contains(&spot.start)),
-                        "seed {seed}"
-                    );
+                for (spot, piece) in
+                    spots.into_iter().flat_map(|spot| sends.iter().chain(receives).map(move |piece| (spot, piece)))
+                {
+                    assert!(spot.area != piece.area || !piece.range.contains(&spot.start), "seed {seed}");
+                    assert!(spot.area != Area::User(End::Store) || piece.area != Area::Borrowed, "seed {seed}");
                 }
             }
         }
     }
-    assert!(overlaps > 1000, "only {overlaps} pairs may overlap");
+    assert!(
+        overlaps > 1000 && borrowed > 100,
+        "only {overlaps} pairs may overlap, and {borrowed} passes borrow the output"
+    );
 }
 
 #[test]
-fn a_large_transforms_scratch_is_its_share_and_a_chunk() {
-    let transform = Transform::c2c(&[1024; 3]);
-    let job = Job::transform(transform.clone(), fft_passes::Precision::F32);
-    let schedule = Distributed::slabs(transform).transposed().schedule(&job, 3, 8).unwrap();
-    assert_eq!([schedule.exchange_bytes, schedule.sent_bytes(3)], [9 << 27, 7 << 27]);
+fn the_scratch_of_large_slabs_is_their_share() {
+    for transform in [Transform::c2c(&[1024; 3]), Transform::c2c(&[1024; 3]).inverse()] {
+        let job = Job::transform(transform.clone(), fft_passes::Precision::F32);
+        let slabs = Distributed::slabs(transform);
+        for (slabs, exchanges) in [(slabs.clone().transposed(), 1), (slabs, 2)] {
+            let schedule = slabs.schedule(&job, 3, 8).unwrap();
+            assert_eq!([schedule.exchange_bytes, schedule.sent_bytes(3)], [8 << 27, exchanges * (7 << 27)]);
+        }
+    }
+}
+
+/// An exchange borrows room in the output for complex items.
+#[test]
+fn a_real_output_may_start_at_any_item() {
+    let shape = [24, 10, 16];
+    let slabs = Distributed::slabs(Transform::c2r(&shape)).transposed().chunks(4);
+    let input = Array::noise::<Single>(&slabs.transform().whole_input_shape(), 1);
+    let expected = run::<Single, f32>(&slabs, 2, &input);
+    let check = |communicator: Communicator| {
+        let device = communicator.device();
+        let plan = DistributedPlan::<Single, f32>::new(&communicator, &slabs)?;
+        let own = Vec::from_iter(places(plan.input_box(), &input.shape).into_iter().map(|place| input.items[place]));
+        let mut wide = device.upload(&poison::<f32>(plan.output_len() + 2))?;
+        plan.run(device, &device.upload(&narrow::<Single>(&own))?, wide.slice_mut(1..=plan.output_len())?)?;
+        let [before, result @ .., after] = &wide.download()?[..] else { unreachable!() };
+        assert!(before.is_nan() && after.is_nan());
+        assert_eq!(
+            widen(result),
+            Vec::from_iter(places(plan.output_box(), &shape).into_iter().map(|place| expected[place]))
+        );
+        Ok::<_, Error>(())
+    };
+    Ranks::new().run(&devices(2), check).unwrap();
 }
 
 fn each_rank<T: Send>(time_limit: Duration, rank: impl Fn(&Communicator) -> T + Sync) -> Vec<T> {

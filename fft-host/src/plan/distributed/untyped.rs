@@ -5,12 +5,12 @@ use std::fmt;
 use std::ops::Range;
 use std::ptr::slice_from_raw_parts_mut;
 
-use fft_passes::{Area, Distributed, End, Ends, Job, RankSchedule, Scheduler, Spot, Stage, Step, Task};
+use fft_passes::{Area, Distributed, End, Ends, Job, Piece, RankSchedule, Scheduler, Spot, Stage, Step, Task};
 
 use crate::allocation::Allocation;
 use crate::buffer::Slice;
 use crate::communicator::{Communicator, Turn};
-use crate::cuda::{GpuEvent, GpuStream, Handle};
+use crate::cuda::{GpuEvent, GpuStream, Handle, Message};
 use crate::error::{Error, Result};
 use crate::fault::{Outcome, Region, Sources};
 use crate::plan::callback::{self, Bound, Callbacks, Unbound};
@@ -290,12 +290,15 @@ impl UntypedDistributedPlan {
         let mut take = || {
             // Each step's end, if it is still to come.
             let mut ends = Vec::<Option<GpuEvent>>::new();
+            // An exchange may borrow the output, so it follows the stream's earlier work.
+            let beginning = stream.map(|stream| GpuEvent::record(stream, false)).transpose()?;
             for Step { task, after, .. } in &self.schedule.steps {
                 let ready = after.and_then(|earlier| ends[earlier].as_ref());
                 let end = match *task {
                     Task::Exchange { ref sends, ref receives } => {
+                        let [sends, receives] = [sends, receives].map(|pieces| messages(pieces, operands, turn));
                         // SAFETY: the schedule keeps each step within the buffers, and after those that use the same memory.
-                        unsafe { turn.exchange(stream, ready, sends, receives) }?
+                        unsafe { turn.exchange(stream, ready.or(beginning.as_ref()), &sends, &receives) }?
                     }
                     Task::Passes { stage, spots, first } => {
                         ready.zip(stream).into_iter().try_for_each(|(ready, stream)| ready.precede(stream))?;
@@ -330,9 +333,24 @@ fn box_bytes(schedule: &RankSchedule, job: &Job) -> Ends<usize> {
 }
 
 fn located(spots: Ends<Spot>, operands: Operands, turn: &Turn) -> Ends<Bytes> {
-    spots.map(|Spot { area, start }| {
-        skipping(if let Area::User(end) = area { operands.ends[end] } else { turn.scratch() }, start)
-    })
+    spots.map(|Spot { area, start }| skipping(memory(area, operands, turn), start))
+}
+
+fn messages(pieces: &[Piece], operands: Operands, turn: &Turn) -> Vec<Message> {
+    let message = |Piece { peer, area, range }: &Piece| {
+        let whole = memory(*area, operands, turn);
+        assert!(range.end <= whole.len(), "a piece lies in its area");
+        Message { peer: *peer, start: skipping(whole, range.start).cast(), len: range.len() }
+    };
+    pieces.iter().map(message).collect()
+}
+
+fn memory(area: Area, Operands { ends, .. }: Operands, turn: &Turn) -> Bytes {
+    match area {
+        Area::User(end) => ends[end],
+        Area::Scratch => turn.scratch(),
+        Area::Borrowed => skipping(ends.output, ends.output.addr().next_multiple_of(Area::ALIGN) - ends.output.addr()),
+    }
 }
 
 impl fmt::Debug for UntypedDistributedPlan {

@@ -1,21 +1,24 @@
-//! Where the items of an exchange lie in a rank's scratch. Passes read and write them there, so nothing is packed.
+//! Where the items of an exchange lie in a rank's memory. Passes read and write them there, so nothing is packed.
 //!
 //! A *block* holds what goes to one peer, or comes from it. Blocks have one shape on all ranks, so a short part leaves padding.
 //! A *plane* is a block's items with one coordinate along the first axis, and a *chunk* is some neighbouring planes.
 
 use std::ops::Range;
 
-use super::steps::Piece;
+use super::steps::{Area, Piece};
 use super::{Seat, part};
 use crate::describe::part::Blocks;
 use crate::describe::shapes::dense_strides;
 
 /// A long row starts at a multiple of so many items, which is a whole sector.
 const ROW_ALIGN: usize = 4;
+/// A stack starts at a multiple of so many items, which is a whole cache line.
+const STACK_ALIGN: usize = 16;
 
 /// Blocks of one shape, side by side.
 pub(super) struct Stack {
-    /// Its first item in the scratch.
+    pub area: Area,
+    /// Its first item there.
     start: usize,
     count: usize,
     /// A block's length along each axis.
@@ -24,21 +27,22 @@ pub(super) struct Stack {
 }
 
 impl Stack {
-    pub fn new(start: usize, count: usize, shape: Vec<usize>) -> Self {
+    /// It starts at or after the item `from`.
+    fn new(area: Area, from: usize, count: usize, shape: Vec<usize>) -> Self {
         let mut padded = shape.clone();
         padded
             .last_mut()
             .filter(|len| **len >= 8 * ROW_ALIGN)
             .into_iter()
             .for_each(|len| *len = len.next_multiple_of(ROW_ALIGN));
-        Self { start, count, shape, strides: dense_strides(&padded, &[]) }
+        Self { area, start: from.next_multiple_of(STACK_ALIGN), count, shape, strides: dense_strides(&padded, &[]) }
     }
 
     fn block_items(&self) -> usize {
         self.shape[0] * self.strides[0]
     }
 
-    pub fn end(&self) -> usize {
+    fn end(&self) -> usize {
         self.start + if self.shape.contains(&0) { 0 } else { self.count * self.block_items() }
     }
 
@@ -62,7 +66,7 @@ impl Stack {
         let piece = |block: usize| {
             let (peer, planes) = share(block);
             let start = self.plane(first) + block * self.block_items();
-            (planes > 0).then(|| Piece { peer, range: start..start + planes * self.strides[0] })
+            (planes > 0).then(|| Piece { peer, area: self.area, range: start..start + planes * self.strides[0] })
         };
         (0..self.count).filter_map(piece).collect()
     }
@@ -74,39 +78,56 @@ pub(super) struct Sides {
     pub inner: Vec<Piece>,
 }
 
+/// The size of [`Area::Borrowed`], in the spectrum's items.
+pub(super) struct Loan {
+    pub len: usize,
+    /// No plane of the output is longer.
+    pub plane_len: usize,
+}
+
 /// A rank's exchanges of a spectrum.
 pub(super) struct Exchanges {
     seat: Seat,
     shape: Vec<usize>,
     /// The planes of a chunk.
     pub chunk_planes: usize,
-    /// For the exchange between the grid's rows, which happens in place. Each block has room for one more chunk: a chunk's outer
-    /// side lies where the next chunk's inner side will.
+    /// For the exchange between the grid's rows, which happens in place: a chunk's outer side lies where the inner side of the
+    /// chunk before it does.
     pub of_rows: Stack,
+    /// The first chunk's outer side. It borrows room in the output if it can, after that chunk's own planes.
+    spare: Stack,
     /// For the exchange between the grid's columns: one chunk's outer side, and its inner.
     pub of_columns: Option<[Stack; 2]>,
+    /// The items of the scratch.
+    pub len: usize,
 }
 
 impl Exchanges {
-    pub fn new(seat: Seat, shape: &[usize], chunks: usize) -> Self {
+    pub fn new(seat: Seat, shape: &[usize], chunks: usize, loan: Loan) -> Self {
         let Seat { rows, columns, .. } = seat;
         let planes = shape[0].div_ceil(rows);
         let chunk_planes = planes.div_ceil(chunks);
-        let mut block = vec![planes + chunk_planes, shape[1].div_ceil(rows)];
-        block.extend(seat.transposed_box(shape).get(2).map(Range::len));
-        let of_rows = Stack::new(0, rows, block);
+        let depth = seat.transposed_box(shape).get(2).map(Range::len);
+        let block = |planes: usize| Vec::from_iter([planes, shape[1].div_ceil(rows)].into_iter().chain(depth));
+        let mut len = 0;
+        let mut in_scratch = |count: usize, block: Vec<usize>| {
+            let stack = Stack::new(Area::Scratch, len, count, block);
+            len = stack.end();
+            stack
+        };
+        let of_rows = in_scratch(rows, block(planes));
+        let borrowed = Stack::new(Area::Borrowed, chunk_planes * loan.plane_len, rows, block(chunk_planes));
+        let spare = if borrowed.end() <= loan.len { borrowed } else { in_scratch(rows, block(chunk_planes)) };
         let of_columns = (columns > 1).then(|| {
             let block = vec![chunk_planes, shape[1].div_ceil(columns), shape[2].div_ceil(columns)];
-            let outer = Stack::new(of_rows.end().next_multiple_of(16), columns, block.clone());
-            let inner = Stack::new(outer.end().next_multiple_of(16), columns, block);
-            [outer, inner]
+            [block.clone(), block].map(|block| in_scratch(columns, block))
         });
-        Self { seat, shape: shape.into(), chunk_planes, of_rows, of_columns }
+        Self { seat, shape: shape.into(), chunk_planes, of_rows, spare, of_columns, len }
     }
 
-    /// The items of the scratch.
-    pub fn len(&self) -> usize {
-        self.of_columns.as_ref().map_or(&self.of_rows, |[_, inner]| inner).end()
+    /// The stack that has a chunk's outer side of the exchange between rows, and its first plane there.
+    pub fn outer_place(&self, chunk: usize) -> (&Stack, usize) {
+        chunk.checked_sub(1).map_or((&self.spare, 0), |before| (&self.of_rows, before * self.chunk_planes))
     }
 
     /// The planes that a row of the grid has at most.
@@ -131,10 +152,9 @@ impl Exchanges {
         let planes = |outer: usize, inner: usize| {
             if has_depth && !part(self.shape[1], rows, inner).is_empty() { self.chunk(outer, chunk).len() } else { 0 }
         };
+        let (outer, first) = self.outer_place(chunk);
         Sides {
-            outer: self
-                .of_rows
-                .pieces((chunk + 1) * self.chunk_planes, |peer| (peer * columns + column, planes(row, peer))),
+            outer: outer.pieces(first, |peer| (peer * columns + column, planes(row, peer))),
             inner: self.of_rows.pieces(chunk * self.chunk_planes, |peer| (peer * columns + column, planes(peer, row))),
         }
     }

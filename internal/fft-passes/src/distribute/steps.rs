@@ -7,7 +7,7 @@ use std::ops::Range;
 use fft_ptx::End;
 use fft_target::Norm;
 
-use super::exchanges::{Exchanges, Sides, Stack};
+use super::exchanges::{Exchanges, Loan, Sides, Stack};
 use super::{Distributed, Seat};
 use crate::describe::ends::{Ends, Format};
 use crate::describe::job::{Job, Work};
@@ -17,7 +17,7 @@ use crate::describe::transform::{Kind, Transform};
 
 /// A smaller chunk would cost more in launches and in latency than its overlap gains.
 const LEAST_CHUNK_BYTES: usize = 4 << 20;
-/// The most chunks by default. The scratch has room for one more with slabs, and for three more with pencils.
+/// The most chunks by default. Pencils have more, since their scratch holds two of them beside the share.
 const SLAB_CHUNKS: usize = 8;
 const PENCIL_CHUNKS: usize = 16;
 /// The bits of [`Step::uses`] for the two sides of the exchange between columns.
@@ -52,7 +52,7 @@ pub struct Step {
     pub task: Task,
     /// The step of the other kind that must have ended.
     pub after: Option<usize>,
-    /// A bit for each chunk of the scratch that it reads or writes.
+    /// A bit for each chunk's place that it reads or writes.
     uses: u64,
 }
 
@@ -68,7 +68,7 @@ pub enum Task {
         /// The number of its first plane in the whole array.
         first: usize,
     },
-    /// Trades bytes of the scratch with other ranks, and with itself.
+    /// Trades bytes with other ranks, and with itself.
     Exchange {
         /// What it sends.
         sends: Vec<Piece>,
@@ -93,6 +93,13 @@ pub enum Area {
     User(End),
     /// The scratch of the exchanges.
     Scratch,
+    /// The user's output as more scratch, before the results are written there. It starts at a multiple of [`Area::ALIGN`].
+    Borrowed,
+}
+
+impl Area {
+    /// The bytes of a cache line. The user's output need only be aligned as its items are.
+    pub const ALIGN: usize = 128;
 }
 
 /// One message.
@@ -100,7 +107,9 @@ pub enum Area {
 pub struct Piece {
     /// The other rank.
     pub peer: usize,
-    /// Its place in the scratch.
+    /// Its buffer.
+    pub area: Area,
+    /// Its place there.
     pub range: Range<usize>,
 }
 
@@ -155,13 +164,15 @@ pub(super) fn schedule(distributed: &Distributed, job: &Job, seat: Seat, is_roun
     let share = spectrum_shape.iter().product::<usize>() * item_bytes / (seat.rows * seat.columns);
     let most_chunks = if seat.columns > 1 { PENCIL_CHUNKS } else { SLAB_CHUNKS };
     let chunks = distributed.chunks.unwrap_or((share / LEAST_CHUNK_BYTES).clamp(1, most_chunks));
-    let exchanges = &Exchanges::new(seat, &spectrum_shape, chunks);
-    let schedule = RankSchedule {
-        boxes: distributed.boxes(seat, is_round_trip),
-        stages: Vec::new(),
-        steps: Vec::new(),
-        exchange_bytes: exchanges.len() * item_bytes,
+    let boxes = distributed.boxes(seat, is_round_trip);
+    let plane_bytes = plane_items(&boxes.output) * job.item_bytes().output;
+    let loan = Loan {
+        len: (boxes.output[0].len() * plane_bytes).saturating_sub(Area::ALIGN) / item_bytes,
+        plane_len: plane_bytes.div_ceil(item_bytes),
     };
+    let exchanges = &Exchanges::new(seat, &spectrum_shape, chunks, loan);
+    let schedule =
+        RankSchedule { boxes, stages: Vec::new(), steps: Vec::new(), exchange_bytes: exchanges.len * item_bytes };
     let mut builder = Builder { job, whole, spectrum_shape, seat, exchanges, schedule };
 
     // With an axis for each phase, neither needs a pass that only moves items. A real signal's own axis is next to it.
@@ -182,26 +193,34 @@ pub(super) fn schedule(distributed: &Distributed, job: &Job, seat: Seat, is_roun
     builder.schedule
 }
 
+fn plane_items(own: &[Range<usize>]) -> usize {
+    own[1..].iter().map(Range::len).product()
+}
+
 impl Builder<'_> {
+    /// The last chunk goes first, since it alone has a free place to arrive at.
     fn gather(&mut self, phase: &Phase) {
         let chunks = self.exchanges.chunks();
-        for chunk in 0..chunks {
+        for chunk in (0..chunks).rev() {
             self.outer_stage(phase, chunk);
             self.between_columns(phase, chunk);
             // It comes second, so that the passes that the other exchange feeds run during it.
-            chunk.checked_sub(1).into_iter().for_each(|earlier| self.between_rows(phase, earlier));
+            if chunk + 1 < chunks {
+                self.between_rows(phase, chunk + 1);
+            }
             self.middle_stage(phase, chunk);
         }
-        self.between_rows(phase, chunks - 1);
+        self.between_rows(phase, 0);
     }
 
-    /// The last chunk goes first, since it alone has a free place to arrive at.
     fn scatter(&mut self, phase: &Phase) {
         let chunks = self.exchanges.chunks();
-        self.between_rows(phase, chunks - 1);
-        for chunk in (0..chunks).rev() {
+        self.between_rows(phase, 0);
+        for chunk in 0..chunks {
             self.middle_stage(phase, chunk);
-            chunk.checked_sub(1).into_iter().for_each(|next| self.between_rows(phase, next));
+            if chunk + 1 < chunks {
+                self.between_rows(phase, chunk + 1);
+            }
             self.between_columns(phase, chunk);
             self.outer_stage(phase, chunk);
         }
@@ -261,18 +280,17 @@ impl Builder<'_> {
 
     /// The user's array, after so many planes.
     fn user_side(&self, end: End, planes: usize) -> Side {
-        let plane_items: usize = self.schedule.boxes[end][1..].iter().map(Range::len).product();
-        let start = planes * plane_items * self.job.item_bytes()[end];
+        let start = planes * plane_items(&self.schedule.boxes[end]) * self.job.item_bytes()[end];
         Side { spot: Spot { area: Area::User(end), start }, layout: None, uses: 0 }
     }
 
     fn outer_side_of_rows(&self, chunk: usize) -> Side {
-        let stack = &self.exchanges.of_rows;
-        self.side(stack, (chunk + 1) * self.exchanges.chunk_planes, stack.filling(1), 2 << chunk)
+        let (stack, plane) = self.exchanges.outer_place(chunk);
+        self.side(stack, plane, stack.filling(1), 1 << chunk)
     }
 
     fn side(&self, stack: &Stack, plane: usize, blocks: Blocks, uses: u64) -> Side {
-        let spot = Spot { area: Area::Scratch, start: stack.plane(plane) * self.job.precision.complex_bytes() };
+        let spot = Spot { area: stack.area, start: stack.plane(plane) * self.job.precision.complex_bytes() };
         Side { spot, layout: Some((stack.strides.clone(), blocks)), uses }
     }
 
@@ -321,7 +339,8 @@ impl Builder<'_> {
 
     fn add_exchange(&mut self, phase: &Phase, Sides { outer, inner }: Sides, uses: u64) {
         let item_bytes = self.job.precision.complex_bytes();
-        let in_bytes = |Piece { peer, range }| Piece { peer, range: range.start * item_bytes..range.end * item_bytes };
+        let in_bytes =
+            |piece: Piece| Piece { range: piece.range.start * item_bytes..piece.range.end * item_bytes, ..piece };
         let Ends { input: sends, output: receives } =
             phase.ends(outer, inner).map(|pieces| Vec::from_iter(pieces.into_iter().map(in_bytes)));
         if !sends.is_empty() || !receives.is_empty() {
