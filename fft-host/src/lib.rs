@@ -3,6 +3,7 @@
 mod allocation;
 mod backend;
 mod buffer;
+mod bytes;
 mod communicator;
 mod cpu;
 mod cuda;

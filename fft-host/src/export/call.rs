@@ -4,12 +4,14 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::slice_from_raw_parts_mut;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::{Access, Exported, Exporter, Parameter, describe};
 use crate::allocation::{Allocation, Lender};
+use crate::bytes::{Bytes, check_start, overlap};
 use crate::cpu::panic_message;
 use crate::cuda::Handle;
 use crate::device::Device;
@@ -39,6 +41,12 @@ pub struct Request {
 pub struct Operand {
     pub(super) address: *mut u8,
     pub(super) bytes: usize,
+}
+
+impl Operand {
+    fn memory(self) -> Bytes {
+        slice_from_raw_parts_mut(self.address, self.bytes)
+    }
 }
 
 pub(super) struct Call<'a> {
@@ -135,12 +143,10 @@ unsafe fn adopted(request: &Request) -> Result<&'static Stream> {
 
 fn check_overlaps(parameters: &[Parameter], operands: &[Operand]) -> Result<()> {
     let buffers = parameters.iter().zip(operands).filter(|(parameter, _)| parameter.access != Access::Value);
-    let spans = buffers.map(|(parameter, own)| (parameter, own.address.addr()..own.address.addr() + own.bytes));
-    let spans = Vec::from_iter(spans);
-    for (position, (written, own)) in spans.iter().enumerate().filter(|(_, (own, _))| own.access == Access::Write) {
-        let others = spans[..position].iter().chain(&spans[position + 1..]);
-        if let Some((other, _)) = others.into_iter().find(|(_, span)| span.start.max(own.start) < span.end.min(own.end))
-        {
+    let buffers = Vec::from_iter(buffers);
+    for (position, (written, own)) in buffers.iter().enumerate().filter(|(_, (own, _))| own.access == Access::Write) {
+        let mut others = buffers[..position].iter().chain(&buffers[position + 1..]);
+        if let Some((other, _)) = others.find(|(_, other)| overlap(own.memory(), other.memory())) {
             return Err(Error::invalid(format!("`{}` is written, and overlaps `{}`", written.name, other.name)));
         }
     }
@@ -166,9 +172,7 @@ unsafe fn memory(stream: &Stream, is_on_host: bool, parameter: &Parameter, opera
         // SAFETY: the caller's duty, and the allocation is new.
         return unsafe { copy.write(0, address, bytes) }.map(|()| copy);
     }
-    if !address.addr().is_multiple_of(align) {
-        return Err(Error::invalid(format!("`{name}` must start at a multiple of {align} bytes")));
-    }
+    check_start(format_args!("`{name}`"), operand.memory(), align)?;
     device.gpu()?.check_memory(address.addr() as u64, format_args!("`{name}`"))?;
     // SAFETY: the caller's duty.
     Ok(unsafe { Allocation::lent(device, address, Lender { timeline: timeline.clone(), event: None }) })

@@ -18,9 +18,6 @@ use crate::workers::Tickets;
 /// A batch with no more slabs than this fits the cache, and takes whole passes.
 const CACHED_SLABS: usize = 6;
 
-/// Device memory.
-pub(super) type Bytes = *mut [u8];
-
 pub(super) struct Compiled {
     pub passes: usize,
     /// Where slabs are launches: those, and what the last run gave them. It is dropped before their functions.

@@ -6,17 +6,15 @@ use std::sync::{Arc, OnceLock};
 use fft_passes::{Batch, Batching, Ends, Job, Kernels, Precision, Schedule, Scheduler};
 
 use super::callback::{Bound, Callbacks};
-use super::compiled::Bytes;
 use super::reals;
 use super::steps::{Arguments, Steps};
 use super::stored::{Printed, PrintedPass};
 use crate::allocation::Allocation;
+use crate::bytes::{Bytes, NOTHING, skipping};
 use crate::cuda::GpuStream;
 use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
 use crate::timeline::Timeline;
-
-pub(super) const NOTHING: Bytes = slice_from_raw_parts_mut(std::ptr::null_mut(), 0);
 
 pub(super) struct Executable {
     pub job: Job,
@@ -282,14 +280,6 @@ fn largest_part(batching: Option<Batching>, count: usize) -> Batch {
 /// The batch of the filters for a batch of signals.
 fn of_filter(batching: Option<Batching>, batch: Batch) -> Batch {
     if batching.is_some_and(|batching| batching.filter_step.is_some()) { batch } else { Batch::WHOLE }
-}
-
-pub(super) fn overlap(a: Bytes, b: Bytes) -> bool {
-    a.addr().max(b.addr()) < (a.addr() + a.len()).min(b.addr() + b.len())
-}
-
-pub(super) fn skipping(bytes: Bytes, count: usize) -> Bytes {
-    slice_from_raw_parts_mut(bytes.cast::<u8>().wrapping_add(count), bytes.len() - count)
 }
 
 fn upload(device: &Device, reals: &[f64], precision: Precision) -> Result<Allocation> {

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use fft_passes::{BufferNeeds, Ends, Job, Work};
 
-use super::compiled::Bytes;
-use super::executable::{Executable, NOTHING, Operands, Room, check_fits, overlap};
+use super::executable::{Executable, Operands, Room, check_fits};
 use super::planner::Planner;
 use crate::allocation::Allocation;
 use crate::backend::Backend;
+use crate::bytes::{Bytes, NOTHING, check_start, overlap};
 use crate::cuda::{GpuStream, Handle};
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -190,11 +190,10 @@ impl ForeignPlan {
             match len {
                 Some(0) => Ok(NOTHING),
                 None => Err(Error::invalid(format!("no memory holds the {name} of a batch of {count}"))),
-                _ if start.is_null() => Err(Error::invalid(format!("the {name} is null"))),
-                _ if !start.addr().is_multiple_of(align) => {
-                    Err(Error::invalid(format!("the {name} must start at a multiple of {align} bytes")))
+                Some(len) => {
+                    let bytes = slice_from_raw_parts_mut(start.cast_mut(), len);
+                    check_start(format_args!("the {name}"), bytes, align).map(|()| bytes)
                 }
-                Some(len) => Ok(slice_from_raw_parts_mut(start.cast_mut(), len)),
             }
         };
         let real_bytes = job.formats.map(|format| format.real_bytes(job.precision));

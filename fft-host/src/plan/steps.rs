@@ -3,10 +3,11 @@
 use fft_passes::{Batch, Buffer, Ends, Grid, Kernel, Launch, Pass, launches};
 
 use super::callback::{Bound, Callbacks};
-use super::compiled::{Bytes, Compiled};
+use super::compiled::Compiled;
 use super::interpreted;
 use super::stored::PrintedPass;
 use crate::backend::Backend;
+use crate::bytes::Bytes;
 use crate::cpu::Cpu;
 use crate::cuda::GpuStream;
 use crate::device::Device;

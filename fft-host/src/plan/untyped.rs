@@ -7,6 +7,7 @@ use fft_passes::{BufferNeeds, End, Ends};
 use super::callback::{self, Unbound};
 use super::executable::{Executable, Operands};
 use crate::buffer::{Readable, Slice, SliceMut, Writable};
+use crate::bytes::check_start;
 use crate::error::{Error, Result};
 use crate::fault::Region;
 use crate::sealed::Private;
@@ -148,10 +149,7 @@ impl UntypedPlan {
 
     fn check_bytes(&self, name: &str, bytes: Slice<u8>, align: usize) -> Result<()> {
         self.executable.device().check_owns(&bytes.allocation.device, "the plan", format_args!("the {name}"))?;
-        if bytes.len > 0 && !bytes.bytes().addr().is_multiple_of(align) {
-            return Err(Error::invalid(format!("the {name} must start at a multiple of {align} bytes")));
-        }
-        Ok(())
+        check_start(format_args!("the {name}"), bytes.bytes(), align)
     }
 }
 

@@ -9,13 +9,13 @@ use fft_passes::{Area, Distributed, End, Ends, Job, Piece, RankSchedule, Schedul
 
 use crate::allocation::Allocation;
 use crate::buffer::Slice;
+use crate::bytes::{Bytes, NOTHING, check_start, overlap, skipping};
 use crate::communicator::{Communicator, Turn};
 use crate::cuda::{GpuEvent, GpuStream, Handle, Message};
 use crate::error::{Error, Result};
 use crate::fault::{Outcome, Region, Sources};
 use crate::plan::callback::{self, Bound, Callbacks, Unbound};
-use crate::plan::compiled::Bytes;
-use crate::plan::executable::{Executable, NOTHING, Operands, Room, check_room, overlap, skipping};
+use crate::plan::executable::{Executable, Operands, Room, check_room};
 use crate::plan::foreign::PART_ALIGN;
 use crate::sealed::Private;
 use crate::stream::Queue;
@@ -254,11 +254,7 @@ impl UntypedDistributedPlan {
             } else {
                 self.job.formats[end].real_bytes(self.job.precision)
             };
-            if ends[end].is_null() || !ends[end].addr().is_multiple_of(align) {
-                return Err(Error::invalid(format!(
-                    "{name} must start at a multiple of {align} bytes, and not be null"
-                )));
-            }
+            check_start(name, ends[end], align)?;
             gpu.iter().try_for_each(|gpu| gpu.check_memory(ends[end].addr() as u64, name))?;
         }
         if overlap(ends.input, ends.output) { Err(Error::invalid("the output overlaps the input")) } else { Ok(()) }
