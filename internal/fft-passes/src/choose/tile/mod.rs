@@ -30,6 +30,8 @@ const KEPT: usize = 4;
 /// With fewer blocks than this, a tile of more than `SMALL_TILE_BYTES` in each leaves most of a card idle for long.
 const BUSY_BLOCKS: usize = 64;
 const SMALL_TILE_BYTES: usize = 40 << 10;
+/// A tile in one block is taken up to so many times the model's time apart: short or ragged lines slow separate passes as much.
+const ONE_BLOCK_ALLOWANCE: f64 = 1.6;
 
 /// Adds a pass for the first few sweeps, if that is what is decided, and gives their number.
 pub(super) fn add(draft: &mut Draft, sweeps: &[Sweep]) -> Result<Option<usize>> {
@@ -40,8 +42,9 @@ pub(super) fn add(draft: &mut Draft, sweeps: &[Sweep]) -> Result<Option<usize>> 
         let Some(best) = teams.first() else { continue };
         let blocks = chain.tiles() * best.shape.cluster_blocks;
         let is_small = best.sharings.iter().all(|way| 4 * way.registers * best.threads <= SMALL_TILE_BYTES);
+        let allowance = if best.shape.cluster_blocks == 1 { ONE_BLOCK_ALLOWANCE } else { 1.0 };
         let is_likely = team::is_brief(machine, &chain)
-            || best.time < team::time_apart(machine, chain.sweeps) && (blocks >= BUSY_BLOCKS || is_small);
+            || best.time < allowance * team::time_apart(machine, chain.sweeps) && (blocks >= BUSY_BLOCKS || is_small);
         let mut ways = Vec::from_iter((0..teams.len().min(KEPT)).map(Some));
         ways.insert(if is_likely { ways.len() } else { 0 }, None);
         let size = sweeps[0].lines.len();

@@ -33,6 +33,8 @@ const COPY: f64 = 160.0;
 const PRODUCT: f64 = 14.0;
 /// The slowdown of a pass in which each thread moves its own part of a sector.
 const SCATTERING: f64 = 2.0;
+/// The slowdown of a sweep with a pass of its own, whose scattered ends the model leaves out.
+const LONE_SWEEP: f64 = 1.25;
 /// The registers that a convolution takes for the loads of its tables.
 const FILTER_REGISTERS: usize = 16;
 
@@ -138,13 +140,13 @@ pub(super) fn time_apart(machine: &Machine, sweeps: &[Sweep]) -> f64 {
             [sweep] => {
                 let values = (sweep.lines.len() >> u32::from(sweep.lines.real)).max(1) as f64;
                 let works = ways(machine, sweep, 0).into_iter().map(|way| way.work * way.threads as f64 / values);
-                works.min_by(f64::total_cmp)? / COPY
+                works.min_by(f64::total_cmp)? / COPY * LONE_SWEEP
             }
             _ => ranked(machine, &Chain::new(sweeps)?).first()?.time,
         };
-        // In slabs, a pass takes less than a copy. Whole lines of memory gain most.
+        // Powers of two move whole lines of memory, and gain most from slabs.
         let is_even = sweeps.iter().all(|sweep| sweep.lines.len().is_power_of_two() && !sweep.lines.real);
-        Some(time.max(if is_even { 0.8 } else { 0.95 }))
+        Some(time.max(if is_even { 1.0 } else { 1.2 }))
     };
     // The least time up to each sweep.
     let mut times = vec![0.0];
@@ -259,7 +261,7 @@ impl<'a> Model<'a> {
         // A cluster's blocks wait for the slowest, and only a power of two fills a group of multiprocessors.
         let of_cluster = match self.shape.cluster_blocks {
             1 => 1.0,
-            blocks => (0.96 + 0.01 * blocks as f64) * if blocks.is_power_of_two() { 1.0 } else { 1.16 },
+            blocks => (1.25 + 0.013 * blocks as f64) * if blocks.is_power_of_two() { 1.0 } else { 1.16 },
         };
         of_blocks * of_warps * of_cluster
     }
