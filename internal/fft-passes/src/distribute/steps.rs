@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use fft_ptx::End;
 use fft_target::Norm;
+use fft_target::hardware::CACHE_LINE_BYTES;
 
 use super::exchanges::{Exchanges, Loan, Sides, Stack};
 use super::{Distributed, Seat};
@@ -98,8 +99,8 @@ pub enum Area {
 }
 
 impl Area {
-    /// The bytes of a cache line. The user's output need only be aligned as its items are.
-    pub const ALIGN: usize = 128;
+    /// In bytes, for [`Area::Borrowed`]. A real output may be aligned too little for the complex items that pass through it.
+    pub const ALIGN: usize = CACHE_LINE_BYTES;
 }
 
 /// One message.
