@@ -161,6 +161,6 @@ def test_scipys_own_tests_pass_through_the_backend(tmp_path):
     pytest_there = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "through_backend", "-p", "no:cacheprovider"]
     # Its spawned workers have SciPy's own backend, and it asks that their rounding errors equal ours.
     command = [*pytest_there, "--pyargs", "scipy.fft.tests", "-k", "not (test_multiprocess and irfft)"]
-    # They make 9000 plans, which a card's driver would compile for many minutes.
+    # SciPy's tests make 9000 plans, which a card's driver would compile for many minutes.
     variables = {"PYTHONPATH": path, "FFT_KERNEL_DEVICE": "cpu"}
     assert subprocess.run(command, cwd=tmp_path, env=os.environ | variables).returncode == 0

@@ -222,7 +222,7 @@ impl Thread {
     /// Tells the cluster that the block has read its shared memory.
     #[inline(always)]
     pub fn cluster_arrive(self) {
-        // The block's barrier orders the reads only before this block's writes. Another block's need the `.release`.
+        // Without `.release`, another block could overwrite what this one is still reading, even after the block's barrier.
         self.block_barrier();
         // SAFETY: a barrier touches no memory. Without `.aligned`, it is right even if LLVM duplicates it.
         unsafe { asm!("barrier.cluster.arrive.release;", options(nostack)) }

@@ -81,7 +81,7 @@ pub(super) struct Sides {
 /// The size of [`Area::Borrowed`], in the spectrum's items.
 pub(super) struct Loan {
     pub len: usize,
-    /// No plane of the output is longer.
+    /// The items that one plane of the output covers, rounded up.
     pub plane_len: usize,
 }
 

@@ -30,7 +30,8 @@ const KEPT: usize = 4;
 /// With fewer blocks than this, a tile of more than `SMALL_TILE_BYTES` in each leaves most of a card idle for long.
 const BUSY_BLOCKS: usize = 64;
 const SMALL_TILE_BYTES: usize = 40 << 10;
-/// A tile in one block is taken up to so many times the model's time apart: short or ragged lines slow separate passes as much.
+/// A tile in one block is chosen even if the model finds it so many times slower than separate passes. The model leaves out how
+/// much short or ragged lines slow those.
 const ONE_BLOCK_ALLOWANCE: f64 = 1.6;
 
 /// Adds a pass for the first few sweeps, if that is what is decided, and gives their number.
