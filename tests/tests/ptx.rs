@@ -126,6 +126,21 @@ fn each_kind_of_kernel_assembles_for_each_architecture() {
 }
 
 #[test]
+fn a_clusters_arrivals_can_fence_shared_memory_alone() {
+    let job = Job::transform(Transform::r2c(&[512, 131_072]).axes(&[1]), Precision::F32);
+    let plan = print::ptx(&kernels_of(&job, 90, &[]).run[0]);
+    let specialization = fft_ptx::Specialization { restricts_fences: true, ..Default::default() };
+    for built in [clusters::there_and_back::INFO.ptx().unwrap(), tiles::real_cluster::INFO.ptx().unwrap(), &plan] {
+        assert!(built.contains(".version 8.0") && built.contains("arrive.release"), "as built, every driver takes it");
+        let ptx = specialization.apply(built).unwrap();
+        assert_eq!(ptx.matches("sync_restrict").count(), built.matches("arrive.release").count());
+        for architecture in ["sm_90", "sm_100", "sm_120"] {
+            assemble_text("a cluster", &ptx, architecture);
+        }
+    }
+}
+
+#[test]
 fn products_use_the_tensor_cores_that_a_card_has() {
     use products::*;
     let kernels = [

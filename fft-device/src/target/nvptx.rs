@@ -223,9 +223,10 @@ impl Thread {
     #[inline(always)]
     pub fn cluster_arrive(self) {
         // Without `.release`, another block could overwrite what this one is still reading, even after the block's barrier.
+        // The comment is one of fft-ptx's holes.
         self.block_barrier();
         // SAFETY: a barrier touches no memory. Without `.aligned`, it is right even if LLVM duplicates it.
-        unsafe { asm!("barrier.cluster.arrive.release;", options(nostack)) }
+        unsafe { asm!("// cluster arrival", "barrier.cluster.arrive.release;", options(nostack)) }
     }
 
     /// Waits until all blocks have arrived. A [`Self::cluster_barrier`] must follow before the user's code does.

@@ -13,6 +13,8 @@ pub(crate) struct Card {
     pub multiprocessors: usize,
     /// Whether its memory is the host's, as on a Jetson.
     pub is_integrated: bool,
+    /// The newest CUDA that its driver serves, such as 12070 for 12.7.
+    pub driver_version: usize,
     pub limits: Limits,
 }
 
@@ -40,7 +42,7 @@ mod tests {
     fn card(name: &str, sm: usize) -> Card {
         let mut limits = Limits::OF_CPU;
         limits.hardware.sm = sm;
-        Card { ordinal: 0, name: name.into(), multiprocessors: 1, is_integrated: false, limits }
+        Card { ordinal: 0, name: name.into(), multiprocessors: 1, is_integrated: false, driver_version: 12_000, limits }
     }
 
     #[test]

@@ -178,6 +178,7 @@ macro_rules! entry_points {
 
 entry_points! {
     cuInit(flags: c_uint);
+    cuDriverGetVersion(version: *mut c_int);
     cuGetErrorName(code: c_uint, name: *mut *const c_char);
     cuGetErrorString(code: c_uint, text: *mut *const c_char);
     cuThreadExchangeStreamCaptureMode(mode: *mut c_uint);

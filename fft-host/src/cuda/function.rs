@@ -56,8 +56,9 @@ impl Function {
         shape: &LaunchShape,
     ) -> Result<(Self, Usage)> {
         let threads = shape.block_threads();
-        let (function, usage) =
-            registers::fit(threads, |cap| Self::compile(loader, &variant.apply(ptx, threads, cap)?, entry, shape))?;
+        let (function, usage) = registers::fit(threads, |cap| {
+            Self::compile(loader, &variant.apply(loader.card, ptx, threads, cap)?, entry, shape)
+        })?;
         reserve_stack(loader.context, ptx, usage)?;
         Ok((function, usage))
     }

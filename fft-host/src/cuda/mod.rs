@@ -113,6 +113,8 @@ impl Gpu {
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
             multiprocessors: attribute(Multiprocessors)?,
             is_integrated: attribute(Integrated)? != 0,
+            // SAFETY: the pointer is valid.
+            driver_version: output(|version| unsafe { driver::cuDriverGetVersion(version) })? as usize,
             limits: Limits {
                 hardware: Hardware {
                     sm: 10 * attribute(ArchitectureMajor)? + attribute(ArchitectureMinor)?,

@@ -32,7 +32,6 @@ impl Module {
                 if let products @ 1.. = kernel.tensor_products(hardware) {
                     variant.features.push((TENSOR_CONSTANT, products));
                 }
-                variant.sm = fft_ptx::has_optional_instructions(kernel.ptx()?).then_some(hardware.sm);
                 Function::fitted(loader, kernel.ptx()?, kernel.entry(), &variant, shape)?
             }
             BlockShape::Free(_) => Function::load(loader, kernel.ptx()?, kernel.entry(), shape)?,

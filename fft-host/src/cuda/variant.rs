@@ -2,10 +2,14 @@
 
 use std::borrow::Cow;
 
-use fft_ptx::{LaunchBounds, Specialization};
+use fft_ptx::{Hole, LaunchBounds, Specialization};
 
+use super::card::Card;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel_info::Across;
+
+/// The first driver that takes PTX 8.6 is that of CUDA 12.7.
+const DRIVER_FOR_RESTRICTED_FENCES: usize = 12_070;
 
 /// What a launch changes in the PTX. Each is compiled once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,13 +25,17 @@ pub(crate) struct Variant {
     pub has_odd_start: bool,
     /// Whether stores take no room in L1.
     pub uncached_stores: bool,
-    /// The card's architecture, if the kernel has instructions that only some cards have.
-    pub sm: Option<usize>,
 }
 
 impl Variant {
     /// `cap` replaces the plan's cap on a thread's registers.
-    pub fn apply<'a>(&self, ptx: &'a str, block_threads: usize, cap: Option<usize>) -> Result<Cow<'a, str>> {
+    pub fn apply<'a>(
+        &self,
+        card: &Card,
+        ptx: &'a str,
+        block_threads: usize,
+        cap: Option<usize>,
+    ) -> Result<Cow<'a, str>> {
         let seating = self.across.iter().flat_map(|block| [(0, block.rows as u32), (1, block.pitch as u32)]);
         let registers = cap.or(self.across.and_then(|block| block.max_registers));
         let specialization = Specialization {
@@ -39,7 +47,8 @@ impl Variant {
             }),
             widens_barriers: self.across.is_some(),
             uncached_stores: self.uncached_stores,
-            sm: self.sm,
+            sm: fft_ptx::has_optional_instructions(ptx).then_some(card.limits.hardware.sm),
+            restricts_fences: card.driver_version >= DRIVER_FOR_RESTRICTED_FENCES && Hole::ClusterArrival.is_in(ptx),
         };
         Ok(specialization.apply(ptx)?)
     }

@@ -47,10 +47,7 @@ struct Given {
 impl Kernel {
     fn new(gpu: &Gpu, passes: &[(&PrintedPass, &str)]) -> Result<Self> {
         let hardware = gpu.card.limits.hardware;
-        let load = |ptx: &str, shape| {
-            let sm = fft_ptx::has_optional_instructions(ptx).then_some(hardware.sm);
-            Function::fitted(gpu.loader(), ptx, print::ENTRY, &Variant { sm, ..Variant::default() }, &shape)
-        };
+        let load = |ptx: &str, shape| Function::fitted(gpu.loader(), ptx, print::ENTRY, &Variant::default(), &shape);
         if let [(pass, ptx)] = *passes {
             let shape = LaunchShape::new([pass.blocks], [pass.threads]).with_shared_bytes(pass.shared_bytes);
             return Ok(Self { function: load(ptx, shape)?.0, shape, grid: pass.grid(), group: None });

@@ -132,6 +132,13 @@ fn the_drivers_log_is_cut_to_its_first_lines() {
 }
 
 #[test]
+fn only_a_driver_that_is_new_enough_gets_a_clusters_restricted_fence() {
+    let cluster = || plan(&Device::cuda(0).unwrap(), 65536);
+    with_driver("12.6,no PTX 8.6", None, || assert_eq!(cluster().unwrap().passes(), 1));
+    with_driver("no PTX 8.6", None, || assert!(cluster().unwrap_err().to_string().contains("refused its PTX")));
+}
+
+#[test]
 fn a_slice_of_a_card_plans_no_clusters_that_it_has_no_room_for() {
     for (flaw, passes) in [("none", 1), ("slice", 2)] {
         with_driver(flaw, None, || {

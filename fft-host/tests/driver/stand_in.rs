@@ -5,7 +5,7 @@
 #![allow(non_snake_case)]
 
 use std::cell::RefCell;
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 
 const INVALID_CONTEXT: u32 = 201;
 /// Card `n`'s primary context is this plus `n`.
@@ -29,6 +29,10 @@ fn in_context() -> u32 {
     if (FIRST_CONTEXT..FIRST_CONTEXT + 2).contains(&current()) { 0 } else { INVALID_CONTEXT }
 }
 
+fn is_ptx_8_6(ptx: *const c_char) -> bool {
+    unsafe { CStr::from_ptr(ptx) }.to_bytes().starts_with(b".version 8.6")
+}
+
 fn allocate(bytes: usize) -> *mut u8 {
     unsafe { std::alloc::alloc(std::alloc::Layout::from_size_align(bytes, 256).unwrap()) }
 }
@@ -45,7 +49,9 @@ macro_rules! export {
 }
 
 export! {
-    cuDriverGetVersion(version: &mut i32) { *version = if has("old") { 11_080 } else { 13_000 } } => fails_with("stub", 34);
+    cuDriverGetVersion(version: &mut i32) { 
+        *version = if has("old") { 11_080 } else if has("12.6") { 12_060 } else { 13_000 }
+    } => fails_with("stub", 34);
     cuInit() {} => fails_with("mismatch", 803) + fails_with("no cards", 100);
     cuGetErrorName(code: u32, name: &mut *const c_char) { *name = c"CUDA_ERROR".as_ptr() } => u32::from(code > 999);
     cuGetErrorString(code: u32, text: &mut *const c_char) {
@@ -90,10 +96,10 @@ export! {
     cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { to.copy_from(from, bytes) } => in_context();
     cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { to.copy_from(from, bytes) } => in_context();
 
-    cuModuleLoadDataEx(_module: usize, _ptx: usize, _count: u32, _options: usize, values: &[*mut u8; 2]) {
+    cuModuleLoadDataEx(_module: usize, ptx: *const c_char, _count: u32, _options: usize, values: &[*mut u8; 2]) {
         let log: String = (1..100).map(|line| format!("line {line}: bad store\n")).chain(["\0".into()]).collect();
         values[0].copy_from(log.as_ptr(), log.len())
-    } => in_context() + fails_with("bad PTX", 218);
+    } => in_context() + fails_with("bad PTX", 218) + if is_ptx_8_6(ptx) { fails_with("no PTX 8.6", 222) } else { 0 };
     cuFuncGetAttribute(value: &mut i32, attribute: u32) { *value = [1024, 0, 0, 0, 32][attribute as usize] } => in_context();
     cuOccupancyMaxPotentialClusterSize(blocks: &mut i32) { *blocks = if has("slice") { 2 } else { 8 } } => in_context();
 }

@@ -193,10 +193,14 @@ fn a_stored_clusters_race_is_mended() {
     database.add::<f32, Complex<f32>>(&Transform::r2c(&[512, 131_072]).axes(&[1]), 90).unwrap();
     let ordered = database.to_bytes();
     let mut racing = ordered.clone();
-    let word = b"arrive.release";
-    for (start, _) in ordered.windows(word.len()).enumerate().filter(|(_, bytes)| bytes == word) {
-        racing[start..][..word.len()].copy_from_slice(b"arrive.relaxed");
+    let arrival = fft_passes::print::cluster_arrival();
+    let starts =
+        |bytes: &[u8]| Vec::from_iter((0..bytes.len()).filter(|&start| bytes[start..].starts_with(arrival.as_bytes())));
+    // Spaces keep the text's stored length.
+    let relaxed = format!("{:>1$}", "bar.sync 0;\nbarrier.cluster.arrive.relaxed", arrival.len());
+    for start in starts(&ordered) {
+        racing[start..][..arrival.len()].copy_from_slice(relaxed.as_bytes());
     }
     assert!(racing != ordered);
-    assert!(read(&with_checksum(racing)).unwrap().to_bytes() == ordered);
+    assert_eq!(starts(&read(&with_checksum(racing)).unwrap().to_bytes()).len(), starts(&ordered).len());
 }

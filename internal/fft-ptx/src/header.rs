@@ -56,6 +56,7 @@ const NEEDS: &[(&[&str], Header)] = &[
     (&["griddepcontrol"], from(80, 90)),
     (&["st", "async"], from(81, 90)),
     (&["b128"], from(83, 75)),
+    (&["sync_restrict::shared::cta"], from(86, 90)),
     (&["wgmma"], only(80, 90)),
     (&["setmaxnreg"], only(80, 90)),
     (&["f32x2"], from(86, 100)),

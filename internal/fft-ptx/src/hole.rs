@@ -13,9 +13,11 @@ const IF_SUPPORTED: &str = "// if supported: ";
 
 /// A comment that stands where code may be put in. A module runs as it is, with its holes empty.
 ///
-/// fft-device spells the first two in its `asm!`, and stored plans have the last.
+/// fft-device spells a cluster's in its `asm!`, and stored plans have callbacks' and arrivals'.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hole {
+    /// Just before a cluster's `arrive.release` that has to order only the block's use of its own shared memory.
+    ClusterArrival,
     /// After the first of the two cluster barriers that enclose writes to other blocks.
     ClusterOpened,
     /// Before the fence that ends those writes. The predicate `%first_warp` says who runs it.
@@ -34,11 +36,17 @@ pub enum End {
 }
 
 impl Hole {
-    const ALL: [Self; 4] =
-        [Self::ClusterOpened, Self::ClusterFence, Self::Callback(End::Load), Self::Callback(End::Store)];
+    const ALL: [Self; 5] = [
+        Self::ClusterArrival,
+        Self::ClusterOpened,
+        Self::ClusterFence,
+        Self::Callback(End::Load),
+        Self::Callback(End::Store),
+    ];
 
     fn comment(self) -> &'static str {
         match self {
+            Self::ClusterArrival => "// cluster arrival",
             Self::ClusterOpened => "// cluster opened",
             Self::ClusterFence => "// cluster fence",
             Self::Callback(End::Load) => "// Load callback",
@@ -48,6 +56,11 @@ impl Hole {
 
     pub(crate) fn named_by(comment: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|hole| hole.comment() == comment)
+    }
+
+    /// Whether a module's text has it.
+    pub fn is_in(self, ptx: &str) -> bool {
+        ptx.contains(self.comment())
     }
 
     pub(crate) fn is_at(self, statement: &Statement) -> bool {

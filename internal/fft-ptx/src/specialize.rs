@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use crate::error::{Error, Result};
 use crate::header::Header;
-use crate::hole;
+use crate::hole::{self, Hole};
 use crate::module::{Function, Module};
 use crate::statement::Statement;
 
@@ -24,6 +24,9 @@ pub struct Specialization {
     pub uncached_stores: bool,
     /// The card's architecture, which brings in those of the optional instructions that it has.
     pub sm: Option<usize>,
+    /// Whether a [`Hole::ClusterArrival`] fences only shared memory, which needs PTX 8.6. A fence of all memory waits for
+    /// the block's global stores, and takes up to a tenth of a cluster's time.
+    pub restricts_fences: bool,
 }
 
 /// What the driver's compiler may assume of a block, and spend on a thread.
@@ -48,6 +51,9 @@ impl Specialization {
             if let Some(changed) = self.change(statement)? {
                 *statement = changed;
             }
+        }
+        if self.restricts_fences {
+            module.functions_mut().try_for_each(restrict_fences)?;
         }
         if let Some(bounds) = self.bounds {
             let entry = module.functions_mut().find(|function| function.is_entry());
@@ -74,6 +80,17 @@ impl Specialization {
         Ok(shape
             .map(|shape| statement.replaced(&format!("st.global.L1::no_allocate{shape} {}", statement.operand_text()))))
     }
+}
+
+fn restrict_fences(function: &mut Function) -> Result<()> {
+    let mut statements = function.body.iter_mut();
+    while let Some(hole) = statements.find(|statement| Hole::ClusterArrival.is_at(statement)) {
+        let arrival = statements.next().filter(|next| next.text == "barrier.cluster.arrive.release");
+        let arrival = arrival.ok_or_else(|| Error::missing("a cluster's arrival after its hole"))?;
+        *hole = Statement::instruction("fence.release.sync_restrict::shared::cta.cluster");
+        *arrival = Statement::instruction("barrier.cluster.arrive.relaxed");
+    }
+    Ok(())
 }
 
 fn is_vector(modifiers: &str) -> bool {
@@ -127,6 +144,20 @@ mod tests {
             assert_eq!([old, new].map(|instruction| text.contains(&format!("\t{instruction};"))), expected);
             assert!(text.contains(target), "{text}");
         }
+    }
+
+    #[test]
+    fn only_an_arrival_at_a_hole_loses_its_fence_of_all_memory() {
+        let restricted = Specialization { restricts_fences: true, ..Specialization::default() };
+        let module = |body: &str| format!(".entry k() {{\n{body}\nbarrier.cluster.arrive.release; }}");
+        let text =
+            restricted.apply(&module("// cluster arrival\nbarrier.cluster.arrive.release;")).unwrap().into_owned();
+        let body = "\tfence.release.sync_restrict::shared::cta.cluster;\n\tbarrier.cluster.arrive.relaxed;\n\
+            \tbarrier.cluster.arrive.release;\n";
+        assert!(text.starts_with(".version 8.6\n.target sm_90\n") && text.contains(body), "{text}");
+
+        let error = restricted.apply(&module("// cluster arrival\nbar.sync 0;")).unwrap_err();
+        assert_eq!(error.to_string(), "the PTX lacks a cluster's arrival after its hole");
     }
 
     #[test]

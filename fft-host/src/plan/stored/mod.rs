@@ -44,9 +44,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Vec<Record>> {
 /// In a plan of an earlier release, a cluster's block could write over shared memory that another was still reading.
 fn mend_barriers(record: &mut Record) {
     const RACING: &str = "bar.sync 0;\nbarrier.cluster.arrive.relaxed";
-    const ORDERED: &str = "bar.sync 0;\nbarrier.cluster.arrive.release";
     let code = &mut record.plan.code;
     for pass in [&mut code.setup, &mut code.run, &mut code.unaligned_run].into_iter().flatten() {
-        pass.ptx = pass.ptx.replace(RACING, ORDERED);
+        pass.ptx = pass.ptx.replace(RACING, &fft_passes::print::cluster_arrival());
     }
 }

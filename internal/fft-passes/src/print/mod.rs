@@ -78,6 +78,11 @@ fn order(ops: &[Op]) -> Vec<Reg> {
     order
 }
 
+/// How a block tells its cluster that it has read its shared memory, without the last `;`.
+pub fn cluster_arrival() -> String {
+    format!("bar.sync 0;\n{}barrier.cluster.arrive.release", Hole::ClusterArrival)
+}
+
 fn guard(op: &Op) -> String {
     op.guard.map_or(String::new(), |guard| format!("@%p{guard} "))
 }
@@ -336,7 +341,7 @@ impl Printer<'_> {
         match barrier {
             Barrier::Warp => "bar.warp.sync -1".into(),
             Barrier::Block => "bar.sync 0".into(),
-            Barrier::Arrive => "bar.sync 0;\nbarrier.cluster.arrive.release".into(),
+            Barrier::Arrive => cluster_arrival(),
             Barrier::Wait => "barrier.cluster.wait.acquire".into(),
             Barrier::Cluster => {
                 let [thread, first] = ['r', 'p'].map(|family| self.temporary(family));
