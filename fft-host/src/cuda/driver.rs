@@ -238,8 +238,8 @@ entry_points! {
     cuFuncSetAttribute(function: Handle, attribute: FunctionAttribute, value: c_int);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut c_int, function: Handle, threads: c_int, shared: usize);
     cuOccupancyMaxPotentialClusterSize(blocks: *mut c_int, function: Handle, launch: *const LaunchConfig);
-    cuLaunchKernel(function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
-        block_z: c_uint, shared: c_uint, stream: Handle, parameters: *mut *mut c_void, extra: *mut *mut c_void);
+    cuLaunchKernelEx(launch: *const LaunchConfig, function: Handle, parameters: *mut *mut c_void,
+        extra: *mut *mut c_void);
 
     cuGraphCreate(graph: *mut Handle, flags: c_uint);
     cuGraphAddKernelNode_v2(node: *mut Handle, graph: Handle, after: *const Handle, count: usize,
@@ -305,8 +305,25 @@ pub(super) struct LaunchConfig {
     pub block: [c_uint; 3],
     pub shared_bytes: c_uint,
     pub stream: Handle,
-    pub attributes: *mut c_void,
+    pub attributes: *mut LaunchAttribute,
     pub attribute_count: c_uint,
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C, align(8))]
+pub(super) struct LaunchAttribute {
+    id: c_uint,
+    padding: c_uint,
+    value: [c_int; 16],
+}
+
+impl LaunchAttribute {
+    /// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`: the kernel may start before the one ahead of it has ended.
+    pub fn early_start() -> Self {
+        let mut value = [0; 16];
+        value[0] = 1;
+        Self { id: 6, padding: 0, value }
+    }
 }
 
 /// `CUDA_KERNEL_NODE_PARAMS_v2`.

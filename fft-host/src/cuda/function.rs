@@ -33,6 +33,8 @@ pub(crate) struct FunctionHandle {
     pub(super) raw: Handle,
     /// Whether it can write to a panic flag, which most kernels never need.
     pub uses_flag: bool,
+    /// Whether it waits for the kernel before it by itself.
+    pub(super) starts_early: bool,
 }
 
 /// Its owner keeps it until its launches have finished.
@@ -56,9 +58,10 @@ impl Function {
         shape: &LaunchShape,
     ) -> Result<(Self, Usage)> {
         let threads = shape.block_threads();
-        let (function, usage) = registers::fit(threads, |cap| {
+        let (mut function, usage) = registers::fit(threads, |cap| {
             Self::compile(loader, &variant.apply(loader.card, ptx, threads, cap)?, entry, shape)
         })?;
+        function.handle.starts_early = variant.starts_early;
         reserve_stack(loader.context, ptx, usage)?;
         Ok((function, usage))
     }
@@ -83,7 +86,7 @@ impl Function {
         let usage = loader.context.call(|| unsafe {
             let handle = output(|function| driver::cuModuleGetFunction(function, module, entry.as_ptr()))?;
             let attribute = |name| output(|value| driver::cuFuncGetAttribute(value, name, handle)).map(|n| n as usize);
-            loaded.handle = FunctionHandle { raw: handle, uses_flag };
+            loaded.handle = FunctionHandle { raw: handle, uses_flag, starts_early: false };
             loaded.max_threads = attribute(MaxThreads)?;
             loaded.max_shared_bytes =
                 loader.card.limits.hardware.shared_bytes.saturating_sub(attribute(StaticSharedBytes)?);

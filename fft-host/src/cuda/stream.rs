@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::driver::{self, Handle, output};
+use super::driver::{self, Handle, LaunchAttribute, LaunchConfig, output};
 use super::{FunctionHandle, Gpu};
 use crate::error::{Error, ErrorKind, Result};
 use crate::shape::LaunchShape;
@@ -107,26 +107,19 @@ impl GpuStream {
         shape: &LaunchShape,
         pointers: &mut [*mut c_void],
     ) -> Result<()> {
-        let [grid_x, grid_y, grid_z] = shape.grid.map(|len| len as u32);
-        let [x, y, z] = shape.block.map(|len| len as u32);
-        let shared = shape.shared_bytes as u32;
-        let pointers = pointers.as_mut_ptr();
+        // A caller's graph gets ordinary edges, which every driver and every tool for graphs knows.
+        let starts_early = function.starts_early && !self.is_capturing()?;
+        let mut attribute = LaunchAttribute::early_start();
+        let launch = LaunchConfig {
+            grid: shape.grid.map(|len| len as u32),
+            block: shape.block.map(|len| len as u32),
+            shared_bytes: shape.shared_bytes as u32,
+            stream: self.handle,
+            attributes: &mut attribute,
+            attribute_count: starts_early.into(),
+        };
         // SAFETY: the caller's duty.
-        self.gpu.call(|| unsafe {
-            driver::cuLaunchKernel(
-                function.raw,
-                grid_x,
-                grid_y,
-                grid_z,
-                x,
-                y,
-                z,
-                shared,
-                self.handle,
-                pointers,
-                null_mut(),
-            )
-        })
+        self.gpu.call(|| unsafe { driver::cuLaunchKernelEx(&launch, function.raw, pointers.as_mut_ptr(), null_mut()) })
     }
 }
 

@@ -25,6 +25,8 @@ pub(crate) struct Variant {
     pub has_odd_start: bool,
     /// Whether stores take no room in L1.
     pub uncached_stores: bool,
+    /// Whether its launch overlaps the end of the kernel before it, for which it then waits.
+    pub starts_early: bool,
 }
 
 impl Variant {
@@ -47,6 +49,7 @@ impl Variant {
             }),
             widens_barriers: self.across.is_some(),
             uncached_stores: self.uncached_stores,
+            starts_early: self.starts_early,
             sm: fft_ptx::has_optional_instructions(ptx).then_some(card.limits.hardware.sm),
             restricts_fences: card.driver_version >= DRIVER_FOR_RESTRICTED_FENCES && Hole::ClusterArrival.is_in(ptx),
         };

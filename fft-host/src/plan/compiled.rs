@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use fft_passes::{Batch, Buffer, Grid, Launch, Link, Slabs, launches, print};
 use fft_ptx::{Member, Persistent};
+use fft_target::hardware::MAX_BLOCK_THREADS;
 use parking_lot::Mutex;
 
 use super::steps::Arguments;
@@ -17,6 +18,8 @@ use crate::workers::Tickets;
 
 /// A batch with no more slabs than this fits the cache, and takes whole passes.
 const CACHED_SLABS: usize = 6;
+/// The first architecture with programmatic dependent launch.
+const EARLY_START_SM: usize = 90;
 
 pub(super) struct Compiled {
     pub passes: usize,
@@ -45,9 +48,9 @@ struct Given {
 }
 
 impl Kernel {
-    fn new(gpu: &Gpu, passes: &[(&PrintedPass, &str)]) -> Result<Self> {
+    fn new(gpu: &Gpu, passes: &[(&PrintedPass, &str)], variant: &Variant) -> Result<Self> {
         let hardware = gpu.card.limits.hardware;
-        let load = |ptx: &str, shape| Function::fitted(gpu.loader(), ptx, print::ENTRY, &Variant::default(), &shape);
+        let load = |ptx: &str, shape| Function::fitted(gpu.loader(), ptx, print::ENTRY, variant, &shape);
         if let [(pass, ptx)] = *passes {
             let shape = LaunchShape::new([pass.blocks], [pass.threads]).with_shared_bytes(pass.shared_bytes);
             return Ok(Self { function: load(ptx, shape)?.0, shape, grid: pass.grid(), group: None });
@@ -70,14 +73,25 @@ impl Kernel {
     }
 }
 
+/// An early start saves a microsecond a launch, and restricts the order of a kernel's loads. So it pays only for passes whose
+/// threads the card holds all at once. Slabs run from a graph or in a persistent kernel, where it saves nothing.
+fn gains_from_early_starts(gpu: &Gpu, passes: &[PrintedPass]) -> bool {
+    let resident_threads = gpu.card.multiprocessors * 2 * MAX_BLOCK_THREADS;
+    let is_brief = |pass: &PrintedPass| pass.blocks * pass.threads <= resident_threads && !pass.slabs.follows();
+    gpu.card.limits.hardware.sm >= EARLY_START_SM && passes.iter().all(is_brief)
+}
+
 impl Compiled {
     /// `texts` are the passes' modules with their callbacks.
     pub fn new(gpu: &Gpu, passes: &[PrintedPass], texts: &[impl AsRef<str>]) -> Result<Self> {
         let with_texts = Vec::from_iter(passes.iter().zip(texts.iter().map(AsRef::as_ref)));
         let groups = Vec::from_iter(with_texts.chunk_by(|_, (later, _)| later.slabs.link == Link::Kernel));
+        let variant = Variant { starts_early: gains_from_early_starts(gpu, passes), ..Variant::default() };
         let compiled = Vec::from_iter(groups.iter().map(|_| OnceLock::new()));
         let numbers = Tickets::new(groups.len());
-        numbers.share(&|| (&numbers).for_each(|number| _ = compiled[number].set(Kernel::new(gpu, groups[number]))));
+        numbers.share(&|| {
+            (&numbers).for_each(|number| _ = compiled[number].set(Kernel::new(gpu, groups[number], &variant)))
+        });
         let kernels: Vec<Kernel> = compiled.into_iter().filter_map(OnceLock::into_inner).collect::<Result<_>>()?;
         let groups = kernels.iter().filter_map(|kernel| kernel.group.as_ref());
         let kernel_counters = groups.map(|(joined, _)| joined.counters).max().unwrap_or(0);

@@ -113,7 +113,7 @@ export_idle! {
     cuCtxGetDevice cuMemPoolCreate cuMemPoolSetAttribute cuMemPoolTrimTo cuMemPoolDestroy cuMemAllocFromPoolAsync cuMemFreeAsync
     cuStreamCreate cuStreamGetCtx cuStreamIsCapturing cuStreamWaitEvent cuStreamSynchronize cuStreamDestroy_v2
     cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2
-    cuModuleGetFunction cuModuleUnload cuFuncSetAttribute cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernel
+    cuModuleGetFunction cuModuleUnload cuFuncSetAttribute cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernelEx
     cuGraphCreate cuGraphAddKernelNode_v2 cuGraphInstantiateWithFlags cuGraphExecKernelNodeSetParams_v2 cuGraphLaunch
     cuGraphExecDestroy cuGraphDestroy
 }

@@ -524,6 +524,27 @@ fn a_plan_keeps_no_state_between_runs() {
     }
 }
 
+/// On a card, each of these short kernels is launched before the one whose results it reads has ended.
+#[test]
+fn runs_that_feed_each_other_keep_their_order() {
+    for shape in [&[8, 1024][..], &[288, 144], &[3, 96, 400]] {
+        let input = Array::noise::<Complex<f32>>(shape, 1).items;
+        let result = on_both(|device| {
+            let forward = Transform::c2c(shape).norm(Norm::Ortho);
+            let [forward, inverse]: [Plan<Complex<f32>>; 2] =
+                [forward.clone(), forward.inverse()].map(|transform| planner(device).plan(&transform).unwrap());
+            let mut signal = device.upload(&narrow(&input)).unwrap();
+            let mut spectrum = device.upload(&poison(input.len())).unwrap();
+            for _ in 0..4 {
+                forward.run(device, &signal, &mut spectrum).unwrap();
+                inverse.run(device, &spectrum, &mut signal).unwrap();
+            }
+            widen(&signal.download().unwrap())
+        });
+        assert!(relative_error(&result, &input) <= 8.0 * typical_error(input.len(), Precision::F32));
+    }
+}
+
 #[test]
 fn two_streams_share_a_plan_and_not_its_scratch() {
     let device = Device::best().unwrap();

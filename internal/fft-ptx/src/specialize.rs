@@ -27,6 +27,9 @@ pub struct Specialization {
     /// Whether a [`Hole::ClusterArrival`] fences only shared memory, which needs PTX 8.6. A fence of all memory waits for
     /// the block's global stores, and takes up to a tenth of a cluster's time.
     pub restricts_fences: bool,
+    /// Whether the entry starts by waiting for the kernel before it, so that it may be launched while that one ends. This is
+    /// CUDA's programmatic dependent launch, from sm_90.
+    pub starts_early: bool,
 }
 
 /// What the driver's compiler may assume of a block, and spend on a thread.
@@ -56,8 +59,10 @@ impl Specialization {
             module.functions_mut().try_for_each(restrict_fences)?;
         }
         if let Some(bounds) = self.bounds {
-            let entry = module.functions_mut().find(|function| function.is_entry());
-            bounds.replace_those_of(entry.ok_or_else(|| Error::missing("an entry"))?)?;
+            bounds.replace_those_of(entry_of(&mut module)?)?;
+        }
+        if self.starts_early {
+            entry_of(&mut module)?.body.insert(0, Statement::instruction("griddepcontrol.wait"));
         }
         Ok(module.to_string().into())
     }
@@ -75,11 +80,20 @@ impl Specialization {
         if self.widens_barriers && opcode == "bar.warp.sync" {
             return Ok(Some(statement.replaced("bar.sync 0")));
         }
+        // `.nc` promises that nothing writes there while the kernel runs, so such a load could be moved before the wait.
+        if self.starts_early && statement.name() == "ld" && opcode.contains(".nc.") {
+            let coherent = opcode.replace(".nc.", ".");
+            return Ok(Some(statement.replaced(&format!("{coherent} {}", statement.operand_text()))));
+        }
         // A store that has a hint of the user's does not start so.
         let shape = opcode.strip_prefix("st.global").filter(|shape| self.uncached_stores && is_vector(shape));
         Ok(shape
             .map(|shape| statement.replaced(&format!("st.global.L1::no_allocate{shape} {}", statement.operand_text()))))
     }
+}
+
+fn entry_of<'m, 'a>(module: &'m mut Module<'a>) -> Result<&'m mut Function<'a>> {
+    module.functions_mut().find(|function| function.is_entry()).ok_or_else(|| Error::missing("an entry"))
 }
 
 fn restrict_fences(function: &mut Function) -> Result<()> {
@@ -158,6 +172,14 @@ mod tests {
 
         let error = restricted.apply(&module("// cluster arrival\nbar.sync 0;")).unwrap_err();
         assert_eq!(error.to_string(), "the PTX lacks a cluster's arrival after its hole");
+    }
+
+    #[test]
+    fn a_kernel_that_starts_early_reads_nothing_before_its_wait() {
+        let ptx = ".entry k() { @%p1 ld.global.nc.v2.f32 {a, b}, [c]; ld.global.cs.nc.f32 a, [c]; }";
+        let text = Specialization { starts_early: true, ..Specialization::default() }.apply(ptx).unwrap();
+        let body = "{\n\tgriddepcontrol.wait;\n\t@%p1 ld.global.v2.f32 {a, b}, [c];\n\tld.global.cs.f32 a, [c];\n}";
+        assert!(text.contains(".target sm_90") && text.contains(body), "{text}");
     }
 
     #[test]
