@@ -192,15 +192,17 @@ fn a_stored_clusters_race_is_mended() {
     let mut database = Database::new();
     database.add::<f32, Complex<f32>>(&Transform::r2c(&[512, 131_072]).axes(&[1]), 90).unwrap();
     let ordered = database.to_bytes();
-    let mut racing = ordered.clone();
-    let arrival = fft_passes::print::cluster_arrival();
-    let starts =
-        |bytes: &[u8]| Vec::from_iter((0..bytes.len()).filter(|&start| bytes[start..].starts_with(arrival.as_bytes())));
-    // Spaces keep the text's stored length.
-    let relaxed = format!("{:>1$}", "bar.sync 0;\nbarrier.cluster.arrive.relaxed", arrival.len());
-    for start in starts(&ordered) {
-        racing[start..][..arrival.len()].copy_from_slice(relaxed.as_bytes());
+    let mut racing = Vec::new();
+    let mut rest = &ordered[..];
+    while let Some(start) = rest.windows(8).position(|bytes| bytes == b".version") {
+        // Each module follows its length, which takes three bytes from 16 KiB to 2 MiB.
+        let (before, stored) = rest.split_at(start - 3);
+        let ptx: &str;
+        (ptx, rest) = postcard::take_from_bytes(stored).unwrap();
+        let old = ptx.replace(&fft_passes::print::cluster_arrival(), "bar.sync 0;\nbarrier.cluster.arrive.relaxed");
+        racing.extend([before, &postcard::to_stdvec(&old).unwrap()].concat());
     }
+    racing.extend(rest);
     assert!(racing != ordered);
-    assert_eq!(starts(&read(&with_checksum(racing)).unwrap().to_bytes()).len(), starts(&ordered).len());
+    assert!(read(&with_checksum(racing)).unwrap().to_bytes() == ordered);
 }
