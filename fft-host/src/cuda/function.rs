@@ -33,7 +33,7 @@ pub(crate) struct FunctionHandle {
     pub(super) raw: Handle,
     /// Whether it can write to a panic flag, which most kernels never need.
     pub uses_flag: bool,
-    /// Whether it waits for the kernel before it by itself.
+    /// Whether it may be launched before the stream's previous kernel has ended, since its own code waits for that.
     pub(super) starts_early: bool,
 }
 

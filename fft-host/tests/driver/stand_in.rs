@@ -49,7 +49,7 @@ macro_rules! export {
 }
 
 export! {
-    cuDriverGetVersion(version: &mut i32) { 
+    cuDriverGetVersion(version: &mut i32) {
         *version = if has("old") { 11_080 } else if has("12.6") { 12_060 } else { 13_000 }
     } => fails_with("stub", 34);
     cuInit() {} => fails_with("mismatch", 803) + fails_with("no cards", 100);

@@ -13,7 +13,7 @@ const IF_SUPPORTED: &str = "// if supported: ";
 
 /// A comment that stands where code may be put in. A module runs as it is, with its holes empty.
 ///
-/// fft-device spells a cluster's in its `asm!`, and stored plans have callbacks' and arrivals'.
+/// The comments' text must stay: fft-device spells those for clusters in its `asm!`, and stored plans contain holes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hole {
     /// Just before a cluster's `arrive.release` that has to order only the block's use of its own shared memory.
