@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use fft_codegen::exec_for;
+use fft_codegen::{exec_for, is_direct};
 use fft_target::{Exec, Precision};
 
 use super::machine::{Machine, Split, SplitRequest};
@@ -13,6 +13,8 @@ use super::machine::{Machine, Split, SplitRequest};
 const MAX_PASSES: usize = 4;
 /// The splits that are worth a tuner's time.
 const KEPT: usize = 4;
+/// A pass whose blocks hold a cache line of columns. Narrower ones take longer.
+const WIDE_TIME: f64 = 1.08;
 
 /// The best few splits, best first. A length of 1 has one, and one with a large prime factor has none.
 pub(super) fn best(machine: &Machine, request: SplitRequest) -> Vec<Split> {
@@ -106,7 +108,13 @@ fn several(machine: &Machine, request: SplitRequest, whole: Option<Partial>) -> 
         )
     };
     let middles = timed(false, true);
-    let lasts = timed(false, columns || !ends_along);
+    let mut lasts = timed(false, columns || !ends_along);
+    if !columns && !ends_along {
+        // The last pass has columns at both ends, and the first only at one. So the narrower blocks should be the first's, above
+        // all where that one is real.
+        let weight = if real && is_direct(len, machine.precision) { 0.8 } else { 0.1 };
+        lasts.iter_mut().for_each(|last| last.penalty += weight * (last.time - WIDE_TIME).max(0.0));
+    }
 
     let mut partials = Vec::from_iter(timed(real, true).into_iter().map(|first| start.then(first)));
     for passes in 2..=MAX_PASSES {
@@ -161,7 +169,7 @@ fn pass_time(machine: &Machine, size: usize, real: bool, across: bool) -> Option
         _ if !across => 1.0,
         _ => match width {
             256.. => 1.03,
-            128.. => 1.08,
+            128.. => WIDE_TIME,
             64.. => 1.2,
             32.. => 1.4,
             16.. => 2.4,
