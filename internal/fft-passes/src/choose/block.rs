@@ -105,6 +105,8 @@ fn decide_radices(draft: &mut Draft, &Need { len, real, .. }: &Need, plain: Conf
     let first = match (len, machine.precision) {
         _ if columns == 1 || real => 0,
         (128, _) | (512, Precision::F32) => 1,
+        // Its default of 8 values a thread makes a block of 512 threads, which suits no persistent kernel.
+        (512, Precision::F64) => 2,
         _ => 0,
     };
     epts[..=first].rotate_right(1);
