@@ -1,5 +1,6 @@
 //! Chooses the block of a pass: fft-codegen's plan for a line, and the lines that share a block.
 
+use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 use fft_codegen::{BlockPlan, ConfigBuilder, Variation};
@@ -13,6 +14,12 @@ use crate::error::Limit;
 
 /// The threads of a block that are worth a tuner's time, where the lines run along memory.
 const LIKELY_THREADS: RangeInclusive<usize> = 64..=512;
+/// The best-ranked radices that are worth a tuner's time.
+const RANKS: usize = 3;
+/// With fewer bytes of values, a thread of a block of columns has too few loads under way.
+const LEAST_THREAD_BYTES: usize = 64;
+/// More values in a thread gain nothing more.
+const AMPLE_THREAD_POINTS: usize = 16;
 
 /// What a pass asks of its block.
 pub(super) struct Need {
@@ -89,13 +96,8 @@ fn takes_more_stages(machine: &Machine, plain: ConfigBuilder, block: &BlockPlan)
 fn decide_radices(draft: &mut Draft, &Need { len, real, .. }: &Need, plain: ConfigBuilder, columns: usize) -> Radices {
     let machine = draft.machine;
     if !len.is_power_of_two() {
-        // A second block on a multiprocessor is worth other radices, but not another exchange.
-        let has_company = |&rank: &usize| {
-            let block = machine.across(plain.variation(Variation { rank, unpadded: false }).ffts_per_block(columns));
-            block.is_some_and(|block| machine.resident_blocks(&block) > 1 && !takes_more_stages(machine, plain, &block))
-        };
-        let mut ranks = vec![0, 1, 2];
-        let first = ranks.iter().position(|rank| columns > 1 && has_company(rank)).unwrap_or(0);
+        let mut ranks = Vec::from_iter(0..RANKS);
+        let first = if columns > 1 { rank_for_columns(machine, plain, columns) } else { 0 };
         ranks[..=first].rotate_right(1);
         return Radices { ept: None, rank: draft.decide_for_pass(len, "rank of radices", ranks, usize::to_string) };
     }
@@ -112,6 +114,21 @@ fn decide_radices(draft: &mut Draft, &Need { len, real, .. }: &Need, plain: Conf
     epts[..=first].rotate_right(1);
     let name = |ept: &Option<usize>| ept.map_or("the default".into(), |ept| ept.to_string());
     Radices { ept: draft.decide_for_pass(len, "ept", epts, name), rank: 0 }
+}
+
+fn rank_for_columns(machine: &Machine, plain: ConfigBuilder, columns: usize) -> usize {
+    let block = |rank| machine.across(plain.variation(Variation { rank, unpadded: false }).ffts_per_block(columns));
+    // A second block on a multiprocessor is worth other radices, but not another exchange.
+    let has_company =
+        |block: BlockPlan| machine.resident_blocks(&block) > 1 && !takes_more_stages(machine, plain, &block);
+    let usual = (0..RANKS).find(|&rank| block(rank).is_some_and(has_company)).unwrap_or(0);
+    let points = |rank| block(rank).map(|block| block.first().thread_points().min(AMPLE_THREAD_POINTS));
+    match points(usual) {
+        Some(few) if few * machine.precision.complex_bytes() < LEAST_THREAD_BYTES => {
+            (0..RANKS).min_by_key(|&rank| Reverse(points(rank))).unwrap_or(usual)
+        }
+        _ => usual,
+    }
 }
 
 /// Lines along memory may come half or twice as many to a block.
