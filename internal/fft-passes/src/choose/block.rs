@@ -20,6 +20,8 @@ const RANKS: usize = 3;
 const LEAST_THREAD_BYTES: usize = 64;
 /// More values in a thread gain nothing more.
 const AMPLE_THREAD_POINTS: usize = 16;
+/// A multiprocessor holds at most three blocks with more bytes of values.
+const HEAVY_BLOCK_BYTES: usize = 60 << 10;
 
 /// What a pass asks of its block.
 pub(super) struct Need {
@@ -80,8 +82,14 @@ fn column_counts(machine: &Machine, need: &Need, plain: ConfigBuilder, columns: 
         machine.across(plain.ffts_per_block(count)).is_none_or(|block| takes_more_stages(machine, plain, &block))
     };
     let half = widest / 2;
-    let prefers_half = half * columns.item_bytes >= CACHE_LINE_BYTES && costs_a_stage(widest) && !costs_a_stage(half);
-    let best = if prefers_half { half } else { widest };
+    let saves_a_stage = half * columns.item_bytes >= CACHE_LINE_BYTES && costs_a_stage(widest) && !costs_a_stage(half);
+    // Odd radices in `f64` compute for so long that more blocks on a multiprocessor are worth half a cache line.
+    let is_heavy = machine.precision == Precision::F64
+        && !need.real
+        && !need.len.is_power_of_two()
+        && widest * machine.footprint(need.len, false) * machine.precision.complex_bytes() > HEAVY_BLOCK_BYTES
+        && widest * columns.item_bytes >= CACHE_LINE_BYTES;
+    let best = if saves_a_stage || is_heavy { half } else { widest };
     let fills_a_sector = |&count: &usize| count * columns.item_bytes >= SECTOR_BYTES;
     let others = [best / 2, best * 2].into_iter().filter(fills_a_sector).filter(|&count| count <= most);
     [best].into_iter().chain(others).collect()
