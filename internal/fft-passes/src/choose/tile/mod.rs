@@ -33,6 +33,8 @@ const SMALL_TILE_BYTES: usize = 40 << 10;
 /// A tile in one block is chosen even if the model finds it so many times slower than separate passes. The model leaves out how
 /// much short or ragged lines slow those.
 const ONE_BLOCK_ALLOWANCE: f64 = 1.6;
+/// The same for a real tile of two axes in a cluster, unless both are powers of two.
+const RAGGED_ALLOWANCE: f64 = 1.15;
 
 /// Adds a pass for the first few sweeps, if that is what is decided, and gives their number.
 pub(super) fn add(draft: &mut Draft, sweeps: &[Sweep]) -> Result<Option<usize>> {
@@ -43,9 +45,9 @@ pub(super) fn add(draft: &mut Draft, sweeps: &[Sweep]) -> Result<Option<usize>> 
         let Some(best) = teams.first() else { continue };
         let blocks = chain.tiles() * best.shape.cluster_blocks;
         let is_small = best.sharings.iter().all(|way| 4 * way.registers * best.threads <= SMALL_TILE_BYTES);
-        let allowance = if best.shape.cluster_blocks == 1 { ONE_BLOCK_ALLOWANCE } else { 1.0 };
         let is_likely = team::is_brief(machine, &chain)
-            || best.time < allowance * team::time_apart(machine, chain.sweeps) && (blocks >= BUSY_BLOCKS || is_small);
+            || best.time < allowance(&chain, best) * team::time_apart(machine, chain.sweeps)
+                && (blocks >= BUSY_BLOCKS || is_small);
         let mut ways = Vec::from_iter((0..teams.len().min(KEPT)).map(Some));
         ways.insert(if is_likely { ways.len() } else { 0 }, None);
         let size = sweeps[0].lines.len();
@@ -64,6 +66,16 @@ pub(super) fn add(draft: &mut Draft, sweeps: &[Sweep]) -> Result<Option<usize>> 
         }
     }
     Ok(None)
+}
+
+fn allowance(chain: &Chain, team: &Team) -> f64 {
+    let lines = || chain.sweeps.iter().map(|sweep| &sweep.lines);
+    let is_ragged = lines().any(|lines| lines.real) && !lines().all(|lines| lines.len().is_power_of_two());
+    match team.shape.cluster_blocks {
+        1 => ONE_BLOCK_ALLOWANCE,
+        _ if is_ragged && chain.sweeps.len() == 2 => RAGGED_ALLOWANCE,
+        _ => 1.0,
+    }
 }
 
 fn pass(machine: &Machine, chain: &Chain, team: &Team) -> Option<Pass> {
