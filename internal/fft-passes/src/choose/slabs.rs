@@ -56,9 +56,10 @@ pub(super) fn cut(draft: &mut Draft) {
             Some(Blocking { layers, at_once, .. }) => format!("{layers} layers, {at_once} at once"),
             None => "none".into(),
         };
-        let mut ways = group.ways(slab_reals, machine.hardware.has_large_cache());
-        let common =
-            CommonBlock::new(machine, &Vec::from_iter(draft.schedule.run().skip(first).take(group.layers.len())));
+        let passes = Vec::from_iter(draft.schedule.run().skip(first).take(group.layers.len()));
+        let is_even = passes.iter().flat_map(|pass| &pass.phases).all(|phase| phase.lines.len().is_power_of_two());
+        let mut ways = group.ways(slab_reals, machine.hardware.has_large_cache(), is_even);
+        let common = CommonBlock::new(machine, &passes);
         if let Some(common) = common {
             let is_best = common.is_faster && machine.hardware.has_large_cache() && group.outgrows(slab_reals);
             ways.insert(if is_best { 0 } else { ways.len() }, Some(group.persistent(machine)));
@@ -126,8 +127,8 @@ impl Group {
         self.layers[0].count * self.layer_reals > SLABS_IN_CACHE * slab_reals
     }
 
-    /// The ways that are worth trying, best first. `None` stands for whole passes.
-    fn ways(&self, slab_reals: usize, has_large_cache: bool) -> Vec<Option<Blocking>> {
+    /// The ways that are worth trying, best first. `None` stands for whole passes. `is_even` is for powers of two.
+    fn ways(&self, slab_reals: usize, has_large_cache: bool, is_even: bool) -> Vec<Option<Blocking>> {
         let count = self.layers[0].count;
         if !has_large_cache || !self.outgrows(slab_reals) {
             // Slabs can still fill each other's last, partly empty waves of blocks.
@@ -139,7 +140,12 @@ impl Group {
             Some(Blocking { layers: ((reals + step / 2) / step).max(1) * self.grain, at_once, link: Link::Launches })
         };
         let mut ways = vec![near(slab_reals, AT_ONCE), near(slab_reals, 2), near(slab_reals * 3 / 4, AT_ONCE)];
-        ways.insert(if 4 * step <= 5 * slab_reals { 1 } else { 0 }, None);
+        // The cache holds only two larger slabs at once, and only powers of two gain from that.
+        let is_large = 4 * step > 5 * slab_reals;
+        if is_large && is_even {
+            ways.swap(0, 1);
+        }
+        ways.insert(usize::from(!is_large || is_even), None);
         ways
     }
 
