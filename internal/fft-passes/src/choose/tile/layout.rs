@@ -12,6 +12,8 @@ use crate::schedule::port::TileLayout;
 const SAMPLE: usize = 64;
 /// A write to another block costs about this many turns for each sector that it touches.
 const REMOTE_SECTOR: f64 = 0.5;
+/// Up to so many bytes, padding leaves a multiprocessor enough blocks.
+const FREE_BYTES: usize = 72 << 10;
 
 /// The meeting of the phase `reader` and the one before it.
 pub(super) struct Meeting<'a> {
@@ -55,6 +57,8 @@ impl Meeting<'_> {
             let turns = remote + (turns(&to, banks) + turns(&from, banks)) as f64;
             Fitted { layout, bytes: items * self.item_bytes, turns }
         };
+        // Padding a few long lines can double their bytes, and cost a multiprocessor its second block.
+        let room = room.min(FREE_BYTES.max(fitted((false, 0)).bytes * 3 / 2));
         let layouts = (0..banks).flat_map(|padding| [(false, padding), (true, padding)]).map(fitted);
         layouts.filter(|fitted| fitted.bytes <= room).min_by(|a, b| a.turns.total_cmp(&b.turns))
     }
