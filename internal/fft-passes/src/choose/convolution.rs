@@ -1,6 +1,7 @@
 //! The passes of a convolution: the circle that each axis is padded to, and where the taps lie on it.
 
 use fft_ptx::End;
+use fft_target::Dir;
 
 use super::draft::Draft;
 use super::filtering::{self, Circle, Filtering, Taps};
@@ -43,7 +44,7 @@ pub(super) fn add(draft: &mut Draft, job: &Job, convolution: &Convolution) -> Re
         };
         let is_circular = extent == Extent::Circular;
         let columns = axis + 1 < signal.len();
-        let request = SplitRequest { len, real: real && position + 1 == axes.len(), columns, ends_along: true };
+        let request = SplitRequest { len, real: real && position + 1 == axes.len(), columns, dir: Dir::Both };
         let circle = if is_circular && !splits::best(draft.machine, request).is_empty() {
             len
         } else {

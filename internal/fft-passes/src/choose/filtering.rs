@@ -1,6 +1,8 @@
 //! A circular convolution along any axes: passes forward, one that goes there and back around the product, and passes
 //! back. Nobody sees the spectrum, so its digits stay as the passes leave them, and all but the outer two work in place.
 
+use fft_target::Dir;
+
 use super::draft::Draft;
 use super::machine::SplitRequest;
 use super::splits;
@@ -65,7 +67,7 @@ pub(super) fn add(draft: &mut Draft, Filtering { shape, circles, real, taps, por
     for (position, &circle) in circles.iter().enumerate() {
         let Circle { axis, len, .. } = circle;
         let lines = Lines { shape: shape.clone(), axis, real: real && position == 0 };
-        let request = SplitRequest { len, real: lines.real, columns: lines.are_columns(like), ends_along: true };
+        let request = SplitRequest { len, real: lines.real, columns: lines.are_columns(like), dir: Dir::Both };
         let ways = splits::best(draft.machine, request);
         if ways.is_empty() {
             return Err(Limit::Passes(len).into());

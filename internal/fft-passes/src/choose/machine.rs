@@ -28,8 +28,9 @@ pub(super) struct SplitRequest {
     pub real: bool,
     /// Whether neighbouring lines are nearer than a line's items.
     pub columns: bool,
-    /// Whether the last pass runs along memory, and not the store of the first.
-    pub ends_along: bool,
+    /// Both ways is a convolution, whose last pass runs along memory. Otherwise the store of the first pass does, or for the
+    /// inverse of a real transform its load.
+    pub dir: Dir,
 }
 
 /// One way to split a length.

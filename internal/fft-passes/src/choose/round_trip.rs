@@ -2,7 +2,7 @@
 
 use fft_codegen::reciprocal_root;
 use fft_ptx::End;
-use fft_target::Norm;
+use fft_target::{Dir, Norm};
 
 use super::dft::Dft;
 use super::draft::Draft;
@@ -37,7 +37,7 @@ pub(super) fn add(draft: &mut Draft, job: &Job, round_trip: &RoundTrip) -> Resul
     let splits = |(position, &axis): (usize, &usize)| {
         let lines = Lines { shape: shape.clone(), axis, real: real && position == 0 };
         let columns = lines.are_columns(&ports.output.distances);
-        !splits::best(draft.machine, SplitRequest { len: shape[axis], real: lines.real, columns, ends_along: true })
+        !splits::best(draft.machine, SplitRequest { len: shape[axis], real: lines.real, columns, dir: Dir::Both })
             .is_empty()
     };
     if !order.iter().enumerate().all(splits) {

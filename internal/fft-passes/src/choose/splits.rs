@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use fft_codegen::{exec_for, is_direct};
-use fft_target::{Exec, Precision};
+use fft_target::{Dir, Exec, Precision};
 
 use super::machine::{Machine, Split, SplitRequest};
 
@@ -95,7 +95,7 @@ fn search(machine: &Machine, request: SplitRequest) -> Vec<Split> {
 
 /// The best of the splits into several passes, and of `whole`, which has one.
 fn several(machine: &Machine, request: SplitRequest, whole: Option<Partial>) -> Vec<Split> {
-    let SplitRequest { len, real, columns, ends_along } = request;
+    let SplitRequest { len, real, columns, dir } = request;
     let all_fit =
         |split: &Split| split.sizes.iter().enumerate().all(|(pass, &size)| machine.has_block(size, real && pass == 0));
     let start = Partial::new(len);
@@ -108,11 +108,11 @@ fn several(machine: &Machine, request: SplitRequest, whole: Option<Partial>) -> 
         )
     };
     let middles = timed(false, true);
-    let mut lasts = timed(false, columns || !ends_along);
-    if !columns && !ends_along {
+    let mut lasts = timed(false, columns || dir != Dir::Both);
+    if !columns && dir != Dir::Both {
         // The last pass has columns at both ends, and the first only at one. So the narrower blocks should be the first's, above
-        // all where that one is real.
-        let weight = if real && is_direct(len, machine.precision) { 0.8 } else { 0.1 };
+        // all where that one loads reals.
+        let weight = if real && dir == Dir::Forward && is_direct(len, machine.precision) { 0.8 } else { 0.1 };
         lasts.iter_mut().for_each(|last| last.penalty += weight * (last.time - WIDE_TIME).max(0.0));
     }
 

@@ -5,6 +5,7 @@
 //! Where the spectrum is real or imaginary, half of the last digit's values give the rest, and only those are computed.
 
 use fft_codegen::is_direct;
+use fft_target::Dir;
 
 use crate::choose::dft::{Dft, Request, Spare, Way};
 use crate::choose::draft::Draft;
@@ -32,7 +33,7 @@ pub(super) fn ways(machine: &Machine, Request { len, lines, real, inverse, colum
             Ok(())
         }),
     };
-    let request = SplitRequest { len, real, columns, ends_along: false };
+    let request = SplitRequest { len, real, columns, dir: if inverse { Dir::Inverse } else { Dir::Forward } };
     let mut splits = splits::best(machine, request);
     if let Some(whole) = splits.first().filter(|split| split.sizes.len() == 1)
         && machine.has_few(lines)
