@@ -28,6 +28,8 @@ pub(super) struct Need {
     pub len: usize,
     pub dir: Dir,
     pub real: bool,
+    /// Whether half of its items lie at the places of their conjugates, as in a long real row.
+    pub is_mirrored: bool,
     /// The pass's lines, if they are columns where it loads or where it stores.
     pub columns: Option<Columns>,
 }
@@ -85,7 +87,7 @@ fn column_counts(machine: &Machine, need: &Need, plain: ConfigBuilder, columns: 
     let saves_a_stage = half * columns.item_bytes >= CACHE_LINE_BYTES && costs_a_stage(widest) && !costs_a_stage(half);
     // Odd radices in `f64` compute for so long that more blocks on a multiprocessor are worth half a cache line.
     let is_heavy = machine.precision == Precision::F64
-        && !need.real
+        && !(need.real || need.is_mirrored)
         && !need.len.is_power_of_two()
         && widest * machine.footprint(need.len, false) * machine.precision.complex_bytes() > HEAVY_BLOCK_BYTES
         && widest * columns.item_bytes >= CACHE_LINE_BYTES;

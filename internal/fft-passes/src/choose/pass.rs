@@ -11,7 +11,7 @@ use crate::describe::ends::Ends;
 use crate::error::{Limit, Result};
 use crate::ir::kernel::Hints;
 use crate::schedule::launches::Slabs;
-use crate::schedule::port::Step;
+use crate::schedule::port::{Combine, Map, Step};
 use crate::schedule::{Counted, Lines, Pass, Phase, Route, staged_pitch};
 
 pub(super) fn add(draft: &mut Draft, sweep: Sweep) -> Result<()> {
@@ -31,7 +31,14 @@ pub(super) fn add(draft: &mut Draft, sweep: Sweep) -> Result<()> {
             [&ports.input, &ports.output].map(|port| port.array().map(|array| (array.buffer, array.start)));
         columns.is_ragged &= from != to;
     }
-    let block = block::choose(draft, &Need { len: lines.len(), dir, real: lines.real, columns })?;
+    let mirrors = |step: &Step| {
+        matches!(
+            step,
+            Step::LowerHalf { .. } | Step::Map(Map::Mirrored { .. }) | Step::Combine { how: Combine::Mirror, .. }
+        )
+    };
+    let is_mirrored = ports.input.steps.iter().chain(&ports.output.steps).any(mirrors);
+    let block = block::choose(draft, &Need { len: lines.len(), dir, real: lines.real, is_mirrored, columns })?;
     let block_lines = block.first().ffts_per_block;
     if let [nearest, next, ..] = &mut order[..]
         && leading.distances[next.axis] > leading.distances[lines.axis]
