@@ -18,7 +18,7 @@ const LIKELY_THREADS: RangeInclusive<usize> = 64..=512;
 const RANKS: usize = 3;
 /// With fewer bytes of values, a thread of a block of columns has too few loads under way.
 const LEAST_THREAD_BYTES: usize = 64;
-/// More values in a thread gain nothing more.
+/// Such a thread gains nothing from more values than these.
 const AMPLE_THREAD_POINTS: usize = 16;
 /// A multiprocessor holds at most three blocks with more bytes of values.
 const HEAVY_BLOCK_BYTES: usize = 60 << 10;
@@ -117,7 +117,7 @@ fn decide_radices(draft: &mut Draft, &Need { len, real, .. }: &Need, plain: Conf
     let first = match (len, machine.precision) {
         _ if columns == 1 || real => 0,
         (128, _) | (512, Precision::F32) => 1,
-        // Its default of 8 values a thread makes a block of 512 threads, which suits no persistent kernel.
+        // With 16 values, and not the default 8, a thread has more loads under way.
         (512, Precision::F64) => 2,
         _ => 0,
     };
