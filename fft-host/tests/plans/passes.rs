@@ -217,3 +217,29 @@ fn a_few_small_arrays_or_rows_take_one_launch_of_clusters() {
     assert!(blocks(1, 16_384)[0] > 2 && blocks(9, 16_384) == [9]);
     assert_eq!([1, 9].map(|rows| blocks(rows, 1 << 17).len()), [2, 1]);
 }
+
+#[test]
+fn a_long_rows_last_pass_has_the_wider_blocks() {
+    for (new, len) in
+        [(Transform::c2c as fn(&[usize]) -> _, 5_832_000), (Transform::r2c, 1 << 23), (Transform::r2c, 1 << 22)]
+    {
+        let passes = passes(new(&[8, len]).axes(&[1]), Precision::F32);
+        let sizes = Vec::from_iter(passes.iter().map(|pass| pass.block.first().config.size));
+        assert!(matches!(sizes[..], [first, last] if first > last), "{len}: {sizes:?}");
+    }
+}
+
+#[test]
+fn a_thread_of_short_columns_has_many_loads_under_way() {
+    for len in [42, 54, 63, 70, 84, 96, 105, 120, 125] {
+        let pass = &passes(Transform::c2c(&[100, len, 2048]).axes(&[1]), Precision::F32)[0];
+        assert!(pass.block.first().thread_points() >= 8, "{len}");
+    }
+}
+
+#[test]
+fn a_tiles_padding_leaves_room_for_a_second_block() {
+    let pass = &passes(Transform::c2c(&[1024, 1000, 63]).axes(&[1, 2]), Precision::F32)[0];
+    assert_eq!(pass.phases.len(), 2);
+    assert!(2 * pass.block.shared_bytes < Hardware::of_architecture(90).unwrap().shared_bytes);
+}
