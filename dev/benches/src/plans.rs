@@ -16,7 +16,7 @@ use crate::tables::{CUFFT, OURS, header, print_summary};
 use crate::timing::medians;
 use crate::transfer::{repeated, to_peer};
 
-const SAMPLE_SEED: u64 = 20_272;
+const SAMPLE_SEED: u64 = 20_273;
 /// The noise repeats after so many items, which is a prime.
 const NOISE_PERIOD: usize = 1_000_003;
 /// So many items at each end of the results are compared.
