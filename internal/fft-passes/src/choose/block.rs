@@ -18,9 +18,9 @@ const LIKELY_THREADS: RangeInclusive<usize> = 64..=512;
 const RANKS: usize = 3;
 /// With fewer bytes of values, a thread of a block of columns has too few loads under way.
 const LEAST_THREAD_BYTES: usize = 64;
-/// Such a thread gains nothing from more values than these.
+/// A thread of a block of columns gains nothing from more values than these.
 const AMPLE_THREAD_POINTS: usize = 16;
-/// A multiprocessor holds at most three blocks with more bytes of values.
+/// With more bytes of `f64` values in a block of columns, too few blocks share a multiprocessor to hide their arithmetic.
 const HEAVY_BLOCK_BYTES: usize = 60 << 10;
 
 /// What a pass asks of its block.
@@ -59,9 +59,9 @@ pub(super) fn choose(draft: &mut Draft, need: &Need) -> Result<BlockPlan, Limit>
     };
     let columns = draft.decide_for_pass(len, "columns a block", counts, usize::to_string);
     // Other radices cost less than fewer columns.
-    let ranked = |rank| Radices { ept: None, rank };
+    let ranked = (0..RANKS).map(|rank| Radices { ept: None, rank });
     let most_values = Radices { ept: Some(32 << u32::from(need.real)), rank: 0 };
-    let radices = [decide_radices(draft, need, plain, columns), most_values, ranked(0), ranked(1), ranked(2)];
+    let radices = [decide_radices(draft, need, plain, columns), most_values].into_iter().chain(ranked);
 
     let attempt = |columns: usize, Radices { ept, rank }: Radices| {
         let config = plain.ept(ept).variation(Variation { rank, unpadded: false });
@@ -70,7 +70,7 @@ pub(super) fn choose(draft: &mut Draft, need: &Need) -> Result<BlockPlan, Limit>
         Some(Chosen { config, block })
     };
     let mut narrower = std::iter::successors(Some(columns), |&columns| (columns > 1).then_some(columns / 2));
-    let chosen = narrower.find_map(|columns| radices.into_iter().find_map(|radices| attempt(columns, radices)));
+    let chosen = narrower.find_map(|columns| radices.clone().find_map(|radices| attempt(columns, radices)));
     let chosen = decide_lines(draft, chosen.ok_or(Limit::Line(len))?);
     Ok(decide_padding(draft, chosen))
 }
