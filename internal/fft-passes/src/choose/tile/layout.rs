@@ -58,7 +58,8 @@ impl Meeting<'_> {
             Fitted { layout, bytes: items * self.item_bytes, turns }
         };
         // Padding a few long lines can double their bytes, and cost a multiprocessor its second block.
-        let room = room.min(FREE_BYTES.max(fitted((false, 0)).bytes * 3 / 2));
+        let (_, unpadded) = self.layout(false, 0);
+        let room = room.min(FREE_BYTES.max(unpadded * self.item_bytes * 3 / 2));
         let layouts = (0..banks).flat_map(|padding| [(false, padding), (true, padding)]).map(fitted);
         layouts.filter(|fitted| fitted.bytes <= room).min_by(|a, b| a.turns.total_cmp(&b.turns))
     }
