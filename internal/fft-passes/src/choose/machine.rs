@@ -28,8 +28,7 @@ pub(super) struct SplitRequest {
     pub real: bool,
     /// Whether neighbouring lines are nearer than a line's items.
     pub columns: bool,
-    /// Both ways is a convolution, whose last pass runs along memory. Otherwise the store of the first pass does, or for the
-    /// inverse of a real transform its load.
+    /// `Both` is for a convolution, whose last digit runs along memory. A transform's last digit is columns at both ends.
     pub dir: Dir,
 }
 

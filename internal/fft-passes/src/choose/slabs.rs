@@ -57,8 +57,9 @@ pub(super) fn cut(draft: &mut Draft) {
             None => "none".into(),
         };
         let passes = Vec::from_iter(draft.schedule.run().skip(first).take(group.layers.len()));
-        let is_even = passes.iter().flat_map(|pass| &pass.phases).all(|phase| phase.lines.len().is_power_of_two());
-        let mut ways = group.ways(slab_reals, machine.hardware.has_large_cache(), is_even);
+        let all_powers_of_two =
+            passes.iter().flat_map(|pass| &pass.phases).all(|phase| phase.lines.len().is_power_of_two());
+        let mut ways = group.ways(slab_reals, machine.hardware.has_large_cache(), all_powers_of_two);
         let common = CommonBlock::new(machine, &passes);
         if let Some(common) = common {
             let is_best = common.is_faster && machine.hardware.has_large_cache() && group.outgrows(slab_reals);
@@ -127,8 +128,8 @@ impl Group {
         self.layers[0].count * self.layer_reals > SLABS_IN_CACHE * slab_reals
     }
 
-    /// The ways that are worth trying, best first. `None` stands for whole passes. `is_even` is for powers of two.
-    fn ways(&self, slab_reals: usize, has_large_cache: bool, is_even: bool) -> Vec<Option<Blocking>> {
+    /// The ways that are worth trying, best first. `None` stands for whole passes.
+    fn ways(&self, slab_reals: usize, has_large_cache: bool, all_powers_of_two: bool) -> Vec<Option<Blocking>> {
         let count = self.layers[0].count;
         if !has_large_cache || !self.outgrows(slab_reals) {
             // Slabs can still fill each other's last, partly empty waves of blocks.
@@ -142,10 +143,10 @@ impl Group {
         let mut ways = vec![near(slab_reals, AT_ONCE), near(slab_reals, 2), near(slab_reals * 3 / 4, AT_ONCE)];
         // The cache holds only two larger slabs at once, and only powers of two gain from that.
         let is_large = 4 * step > 5 * slab_reals;
-        if is_large && is_even {
+        if is_large && all_powers_of_two {
             ways.swap(0, 1);
         }
-        ways.insert(usize::from(!is_large || is_even), None);
+        ways.insert(usize::from(!is_large || all_powers_of_two), None);
         ways
     }
 

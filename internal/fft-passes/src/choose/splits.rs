@@ -13,7 +13,7 @@ use super::machine::{Machine, Split, SplitRequest};
 const MAX_PASSES: usize = 4;
 /// The splits that are worth a tuner's time.
 const KEPT: usize = 4;
-/// A pass whose blocks hold a cache line of columns. Narrower ones take longer.
+/// The time of a pass whose blocks hold a cache line of columns. Narrower ones take longer.
 const WIDE_TIME: f64 = 1.08;
 
 /// The best few splits, best first. A length of 1 has one, and one with a large prime factor has none.

@@ -33,7 +33,8 @@ const SMALL_TILE_BYTES: usize = 40 << 10;
 /// A tile in one block is chosen even if the model finds it so many times slower than separate passes. The model leaves out how
 /// much short or ragged lines slow those.
 const ONE_BLOCK_ALLOWANCE: f64 = 1.6;
-/// The same for a real tile of two axes in a cluster, unless both are powers of two.
+/// A cluster's real tile of two axes, not both powers of two, is chosen even if the model finds it so many times slower than
+/// separate passes.
 const RAGGED_ALLOWANCE: f64 = 1.15;
 
 /// Adds a pass for the first few sweeps, if that is what is decided, and gives their number.
