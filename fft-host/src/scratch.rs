@@ -43,6 +43,14 @@ impl Scratch {
         let mut held = self.0.lock();
         Ok(Lease { address: on_card(&mut held, stream, needed)?, _on_card: Some(held), _on_host: Vec::new() })
     }
+
+    /// Frees all that no graph has the address of.
+    ///
+    /// # Safety
+    /// The stream that owns it has finished its work.
+    pub unsafe fn release(&self) {
+        self.0.lock().retain(|memory| memory.in_a_graph);
+    }
 }
 
 fn on_card(held: &mut Vec<CardMemory>, stream: &GpuStream, needed: usize) -> Result<*mut u8> {

@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::sealed::{Private, Sealed};
 use crate::timeline::Timeline;
 
-/// A queue whose work runs in order, and may overlap other streams' work. Dropping it waits for its work.
+/// A queue whose work runs in order, and may overlap other streams' work. Dropping it waits for its work, and
+/// frees its scratch.
 ///
 /// Buffers order themselves between streams: work that uses one waits for earlier work that wrote it, and
 /// work that writes one also waits for earlier readers.
@@ -42,8 +43,6 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // A driver error is sticky, and the next call will report it.
-        let _ = self.timeline.wait();
         self.timeline.retire();
     }
 }

@@ -103,8 +103,17 @@ impl Timeline {
         self.counters.lease(self.gpu.as_ref(), (count * size_of::<u32>()).next_multiple_of(1 << 16))
     }
 
-    /// Notes that its work is done, and that it will get no more.
+    /// Waits for its work, of which it will get no more. Its memory is freed now, since buffers and plans may remember
+    /// it for long.
     pub(crate) fn retire(&self) {
+        // A driver error is sticky, and the next call will report it.
+        if self.wait().is_ok() {
+            // SAFETY: the wait has ended its work.
+            unsafe {
+                self.scratch.release();
+                self.counters.release();
+            }
+        }
         self.retired.store(true, Ordering::Release);
     }
 

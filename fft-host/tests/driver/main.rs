@@ -123,6 +123,29 @@ fn the_threads_own_context_stays_current() {
 }
 
 #[test]
+fn a_dropped_stream_frees_its_memory_while_its_plan_and_buffers_live() {
+    with_driver("none", None, || {
+        // SAFETY: it is the stand-in, which runs nothing as it loads.
+        let driver = unsafe { Library::new("libcuda.so.1") }.unwrap();
+        // SAFETY: the stand-in's function has this type.
+        let card_allocations: extern "system" fn() -> usize = *unsafe { driver.get("card_allocations") }.unwrap();
+        let device = Device::cuda(0).unwrap();
+        let with_scratch = Transform::c2c(&[1, 32771]);
+        let with_counters = Transform::c2c(&[64, 1 << 19]);
+        for (transform, len) in [(with_scratch, 32771), (with_counters, 64 << 19)] {
+            let plan: Plan<Complex<f32>> = Planner::new(&device).cache(None).plan(&transform.axes(&[1])).unwrap();
+            let [input, mut output] = [(); 2].map(|()| device.zeros(len).unwrap());
+            let before = card_allocations();
+            let stream = device.stream().unwrap();
+            plan.run(&stream, &input, &mut output).unwrap();
+            assert_eq!(card_allocations(), before + 1);
+            drop(stream);
+            assert_eq!(card_allocations(), before);
+        }
+    });
+}
+
+#[test]
 fn the_drivers_log_is_cut_to_its_first_lines() {
     with_driver("bad PTX", None, || {
         let error = Device::cuda(0).and_then(|device| plan(&device, 64)).unwrap_err().to_string();

@@ -6,12 +6,21 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 const INVALID_CONTEXT: u32 = 201;
 /// Card `n`'s primary context is this plus `n`.
 const FIRST_CONTEXT: usize = 0x100;
 
 thread_local!(static CONTEXTS: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) });
+
+static CARD_ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+/// How many are not yet freed. It is no part of the real driver.
+#[unsafe(no_mangle)]
+extern "system" fn card_allocations() -> usize {
+    CARD_ALLOCATIONS.load(Ordering::Relaxed)
+}
 
 fn has(flaw: &str) -> bool {
     std::env::var("STAND_IN").unwrap().split(',').any(|stated| stated == flaw)
@@ -89,7 +98,11 @@ export! {
     cuCtxSynchronize() {} => in_context() + fails_with("new code", 4242) + fails_with("watchdog", 702);
 
     cuMemGetInfo_v2(free: &mut usize, total: &mut usize) { [*free, *total] = [1 << 30, if has("integrated") { 1 << 50 } else { 1 << 30 }] } => in_context();
-    cuMemAlloc_v2(address: &mut *mut u8, bytes: usize) { *address = allocate(bytes) } => in_context();
+    cuMemAlloc_v2(address: &mut *mut u8, bytes: usize) {
+        CARD_ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        *address = allocate(bytes)
+    } => in_context();
+    cuMemFree_v2() { CARD_ALLOCATIONS.fetch_sub(1, Ordering::Relaxed) } => in_context();
     cuMemHostAlloc(address: &mut *mut u8, bytes: usize) { *address = allocate(bytes) } => in_context();
     cuMemHostGetDevicePointer_v2(on_card: &mut usize, address: usize) { *on_card = address } => in_context();
     cuMemsetD8Async(to: *mut u8, byte: u8, bytes: usize) { to.write_bytes(byte, bytes) } => in_context();
@@ -109,7 +122,7 @@ macro_rules! export_idle {
 }
 
 export_idle! {
-    cuCtxGetLimit cuCtxSetLimit cuMemFree_v2 cuMemFreeHost cuPointerGetAttribute
+    cuCtxGetLimit cuCtxSetLimit cuMemFreeHost cuPointerGetAttribute
     cuCtxGetDevice cuMemPoolCreate cuMemPoolSetAttribute cuMemPoolTrimTo cuMemPoolDestroy cuMemAllocFromPoolAsync cuMemFreeAsync
     cuStreamCreate cuStreamGetCtx cuStreamIsCapturing cuStreamWaitEvent cuStreamSynchronize cuStreamDestroy_v2
     cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2
