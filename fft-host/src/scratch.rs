@@ -44,7 +44,7 @@ impl Scratch {
         Ok(Lease { address: on_card(&mut held, stream, needed)?, _on_card: Some(held), _on_host: Vec::new() })
     }
 
-    /// Frees all that no graph has the address of.
+    /// Frees the card's memory that no captured graph uses.
     ///
     /// # Safety
     /// The stream that owns it has finished its work.

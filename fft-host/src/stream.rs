@@ -9,7 +9,7 @@ use crate::sealed::{Private, Sealed};
 use crate::timeline::Timeline;
 
 /// A queue whose work runs in order, and may overlap other streams' work. Dropping it waits for its work, and
-/// frees its scratch.
+/// frees the scratch that no captured graph uses.
 ///
 /// Buffers order themselves between streams: work that uses one waits for earlier work that wrote it, and
 /// work that writes one also waits for earlier readers.

@@ -16,7 +16,7 @@ thread_local!(static CONTEXTS: RefCell<Vec<usize>> = const { RefCell::new(Vec::n
 
 static CARD_ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
-/// How many are not yet freed. It is no part of the real driver.
+/// How many allocations on the card are not yet freed. The real driver has no such function.
 #[unsafe(no_mangle)]
 extern "system" fn card_allocations() -> usize {
     CARD_ALLOCATIONS.load(Ordering::Relaxed)
